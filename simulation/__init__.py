@@ -1,0 +1,1 @@
+"""Lensing physics and mock observations, as batched PyTorch functions."""

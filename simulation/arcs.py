@@ -1,0 +1,76 @@
+"""Lensed images of clumpy, distant galaxies."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from simulation.dice import Dice
+from simulation.light import Sersic, ellipticity
+from simulation.mass import Lens
+from simulation.render import Grid, convolve, draw_lensed
+from simulation.spectra import OLD_STARS, YOUNG_STARS, band_ratios
+from simulation.survey import Survey
+
+# Median, smallest and largest Einstein radius, in arcseconds, of lenses that each finder can see.
+EINSTEIN_RADII = {"kids": (1.8, 0.85, 5.0), "euclid": (1.1, 0.4, 4.0)}
+CLUMPS = 2
+
+
+@dataclass(frozen=True)
+class Arcs:
+    lens: Lens
+    sources: list[Sersic]  # their fluxes sum to 1
+    colours: Tensor
+
+
+def sample_arcs(survey: Survey, dice: Dice) -> Arcs:
+    median, smallest, largest = EINSTEIN_RADII[survey.finder]
+    radius = median * dice.scatter(0.42)
+    outside = (radius < smallest) | (radius > largest)
+    radius = torch.where(outside, dice.log_uniform(smallest, largest), radius)
+    lens = Lens(
+        radius,
+        *ellipticity(1 - 0.6 * dice.uniform(0.03, 1) ** 1.4, dice.angle()),
+        *dice.offset(dice.normal(0.06) * (radius / median).sqrt()),
+        *dice.offset(dice.normal(0.04) * radius),
+    )
+    redshift = dice.uniform(0.7, 3.2)
+    young = band_ratios(survey, YOUNG_STARS, redshift, dice.normal(0.45) + 0.2)
+    old = band_ratios(survey, OLD_STARS, redshift.clamp(max=1.3), dice.normal(0.2))
+    colours = torch.lerp(young, old, dice.chance(0.15) * dice.uniform())
+    return Arcs(lens, _clumpy_sources(radius, dice), colours)
+
+
+def _clumpy_sources(einstein_radius: Tensor, dice: Dice) -> list[Sersic]:
+    size = dice.log_uniform(0.05, 0.32) * einstein_radius.sqrt()
+    # Compact sources far from the axis give two dots, which nobody can tell from neighbours.
+    reach = (0.3 * einstein_radius + 1.6 * size).minimum(0.75 * einstein_radius)
+    x, y = dice.offset(reach * dice.uniform(0.003, 1) ** 0.6)
+    shares = dice.chance(0.6, CLUMPS) * dice.uniform(0.04, 0.3, CLUMPS)
+
+    def shape() -> tuple[Tensor, Tensor]:
+        return ellipticity(dice.uniform(0.3, 1), dice.angle())
+
+    main = Sersic(1 - shares.sum(1, keepdim=True), size, dice.log_uniform(0.5, 2.5), *shape(), x, y)
+    sources = [main]
+    for share in shares.split(1, dim=1):
+        shift_x, shift_y = dice.offset(size * dice.uniform(0.4, 2))
+        radius, index = size * dice.uniform(0.2, 0.6), dice.uniform(0.5, 1)
+        sources.append(Sersic(share, radius, index, *shape(), x + shift_x, y + shift_y))
+    return sources
+
+
+def draw_arcs(arcs: Arcs, grid: Grid, psf: Tensor) -> Tensor:
+    """Noiseless images, (N, bands, S, S), of sources with unit flux in the detection band."""
+    lensed = draw_lensed(arcs.lens, arcs.sources, grid)
+    return convolve(lensed[:, None], psf) * arcs.colours[..., None, None]
+
+
+def visibility(arcs: Tensor, galaxy: Tensor, sky_noise: Tensor, pixel_scale: float) -> Tensor:
+    """Signal to noise of (N, S, S) arcs, where the galaxy's own light counts as noise.
+
+    A galaxy is taken to be smooth to 1% over a square arcsecond, and no better.
+    """
+    variance = sky_noise**2 + (0.01 / pixel_scale * galaxy) ** 2
+    return (arcs**2 / variance).sum((1, 2)).sqrt()

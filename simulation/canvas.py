@@ -1,0 +1,31 @@
+"""Placing small images on a larger one."""
+
+import torch
+from torch import Tensor
+
+from simulation.render import Grid
+
+
+def fade_edges(images: Tensor) -> Tensor:
+    """Take the light smoothly to zero inside the frame, so that a pasted image leaves no box."""
+    size = images.shape[-1]
+    x, y = Grid(size, 2 / size, images.device).centres()
+    inside = ((1 - torch.hypot(x, y)) / 0.45).clamp(0, 1).view(size, size)
+    return images * inside**2 * (3 - 2 * inside)
+
+
+def paste(canvas: Tensor, image: Tensor, row: int, column: int, scale: float = 1.0) -> None:
+    """Add the part of `image`, centred on that pixel, which falls on the canvas."""
+    size, (height, width) = image.shape[-1], canvas.shape[-2:]
+    top, left = row - size // 2, column - size // 2
+    first_row, last_row = max(top, 0), min(top + size, height)
+    first_column, last_column = max(left, 0), min(left + size, width)
+    if first_row < last_row and first_column < last_column:
+        part = image[..., first_row - top : last_row - top, first_column - left : last_column - left]
+        canvas[..., first_row:last_row, first_column:last_column].add_(part, alpha=scale)
+
+
+def reorient(images: Tensor, orientation: int) -> Tensor:
+    """One of the eight flips and quarter turns of a square."""
+    images = images.mT if orientation & 4 else images
+    return images.flip([axis for bit, axis in ((1, -1), (2, -2)) if orientation & bit])

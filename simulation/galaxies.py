@@ -1,0 +1,143 @@
+"""Galaxies that are not lensed: ellipticals, lenticulars, spirals, rings and irregulars."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from simulation.dice import Dice
+from simulation.light import SOFTENING_SQUARED, Sersic, decay, ellipticity, rotate, sersic_at
+from simulation.render import Grid, convolve, draw_sersic, pixelate
+from simulation.spectra import OLD_STARS, YOUNG_STARS, band_ratios, flux_of
+from simulation.survey import Survey
+
+
+@dataclass(frozen=True)
+class Galaxies:
+    """What a catalogue would list. Each field is (N, 1) but the colours, (N, bands)."""
+
+    magnitude: Tensor
+    redshift: Tensor
+    passive: Tensor
+    effective_radius: Tensor
+    bulge_fraction: Tensor
+    bulge_colours: Tensor
+    disc_colours: Tensor
+
+    @property
+    def fluxes(self) -> Tensor:
+        colours = torch.lerp(self.disc_colours, self.bulge_colours, self.bulge_fraction)
+        return flux_of(self.magnitude) * colours
+
+
+def sample_galaxies(survey: Survey, magnitude: Tensor, passive: Tensor, dice: Dice) -> Galaxies:
+    """Fainter galaxies are smaller and farther; passive ones are redder and bulge-dominated."""
+    redshift = (0.3 * 10 ** (0.13 * (magnitude - 19)) * dice.scatter(0.25)).clamp(max=1.6)
+    redshift = torch.where(passive, redshift, redshift * dice.uniform(0.4, 1))
+    radius = 1.25 * 10 ** (-0.125 * (magnitude - 19)) * dice.scatter(0.4)
+    old = band_ratios(survey, OLD_STARS, redshift, dice.normal(0.15))
+    young = band_ratios(survey, YOUNG_STARS, redshift, dice.normal(0.3))
+    youth = torch.where(passive, dice.uniform(0, 0.08), dice.uniform(0.25, 1))
+    return Galaxies(
+        magnitude=magnitude,
+        redshift=redshift,
+        passive=passive,
+        effective_radius=radius.clamp(0.08, 5),
+        bulge_fraction=torch.where(passive, dice.uniform(0.3, 1), 0.5 * dice.uniform() ** 2.5),
+        bulge_colours=torch.lerp(old, young, youth * dice.uniform(0, 0.5)),
+        disc_colours=torch.lerp(old, young, youth),
+    )
+
+
+def draw_galaxies(galaxies: Galaxies, grid: Grid, psf: Tensor, dice: Dice) -> Tensor:
+    """Centred, noiseless images in microjanskys: (N, bands, S, S)."""
+    angle = dice.angle()
+    inclined = dice.uniform(0.1, 1)
+    flattening = torch.where(galaxies.passive, (inclined + 0.15).clamp(max=0.97), inclined)
+    bulge = _bulge(galaxies, flattening, angle, grid, dice) * galaxies.bulge_fraction[..., None]
+    disc = _disc(galaxies, flattening, angle, grid, dice) * (1 - galaxies.bulge_fraction[..., None])
+    flux = flux_of(galaxies.magnitude)
+    images = (flux * galaxies.bulge_colours)[..., None, None] * bulge[:, None]
+    images += (flux * galaxies.disc_colours)[..., None, None] * disc[:, None]
+    return convolve(images * _dust(galaxies, flattening, angle, grid, dice), psf)
+
+
+def _bulge(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dice: Dice) -> Tensor:
+    passive = galaxies.passive
+    axis_ratio = torch.lerp(flattening, torch.ones_like(flattening), dice.uniform(0.1, 0.8))
+    angle = angle + dice.normal(0.2)
+    shrink = galaxies.bulge_fraction * dice.uniform(0.6, 1.2)
+    radius = galaxies.effective_radius * shrink.clamp(min=0.12)
+    index = torch.where(passive, dice.uniform(2, 5.5), dice.uniform(0.8, 3))
+    boxiness = dice.normal(0.12).clamp(-0.3, 0.3)
+
+    def brightness(x: Tensor, y: Tensor) -> Tensor:
+        major, minor = rotate(x, y, angle)
+        along, across = axis_ratio * major**2, minor**2 / axis_ratio
+        squared = along + across + SOFTENING_SQUARED
+        boxy = squared - 2 * boxiness * along * across / squared
+        return sersic_at(boxy, torch.ones_like(radius), radius, index)
+
+    return pixelate(brightness, grid, (48, 16, 4))
+
+
+def _disc(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dice: Dice) -> Tensor:
+    """A disc or envelope of unit flux, with the structure that people mistake for arcs."""
+    passive, active = galaxies.passive, ~galaxies.passive
+    size = galaxies.effective_radius * (1 + galaxies.bulge_fraction * dice.uniform())
+    index = torch.where(passive, dice.uniform(0.8, 2), dice.uniform(0.45, 1.3))
+    centre_x, centre_y = dice.offset(size * dice.uniform() ** 2 * torch.where(passive, 0.05, 0.3))
+    e1, e2 = ellipticity(flattening, angle)
+    smooth = draw_sersic(Sersic(torch.ones_like(size), size, index, e1, e2, centre_x, centre_y), grid)
+    smooth = smooth.flatten(1).clamp(min=0)
+
+    major, minor = rotate(*grid.centres(), angle)
+    u, v = major * flattening.sqrt() / size, minor / flattening.sqrt() / size
+    radius, azimuth = torch.sqrt(u**2 + v**2 + 1e-6), torch.atan2(v, u)
+    face_on = (2.5 * flattening - 0.3).clamp(0, 1)
+
+    arm_count = 1 + dice.chance(0.9).float() + dice.chance(0.3, 2).sum(1, keepdim=True)
+    winding = dice.uniform(1.2, 5) * dice.normal().sign()
+    phase = arm_count * (azimuth + winding * torch.log(radius + 0.25)) + dice.angle()
+    arms = decay(dice.uniform(0.8, 4) * (1 - phase.cos())) * torch.tanh(2 * radius**2)
+    arms *= dice.chance(torch.where(passive, 0.04, 0.7)) * dice.log_uniform(0.6, 7) * face_on
+
+    ring_radius = dice.uniform(0.7, 1.8)
+    ring = decay(0.5 * ((radius / ring_radius - 1) / dice.uniform(0.1, 0.25)) ** 2)
+    ring *= dice.chance(torch.where(passive, 0.05, 0.22)) * dice.log_uniform(0.5, 8)
+
+    along, across = rotate(u, v, dice.angle())
+    bar = decay((along / (0.7 * ring_radius)) ** 4 + (across / dice.uniform(0.12, 0.3)) ** 2)
+    bar *= dice.chance(torch.where(passive, 0.15, 0.35)) * dice.uniform(0.4, 2.5) * face_on
+
+    lopsided = 1 + active * dice.uniform(0, 0.5) * torch.cos(azimuth + dice.angle()) * radius.tanh()
+    truncated = dice.chance(0.35) & active
+    edge = torch.where(truncated, torch.sigmoid(6 * (dice.uniform(1.3, 2.5) - radius).clamp(min=-5)), 1)
+    clumps = torch.exp(active * dice.uniform(0.05, 0.75) * _mottle(u, v, dice))
+
+    disc = smooth * (1 + arms + ring + bar) * lopsided * edge * clumps
+    disc *= smooth.sum(1, keepdim=True) / disc.sum(1, keepdim=True)
+    return disc.unflatten(1, (grid.size, grid.size))
+
+
+def _mottle(u: Tensor, v: Tensor, dice: Dice) -> Tensor:
+    """Random patches on two scales, at positions given in effective radii."""
+    texture = dice.noise(1, 32, 32)
+    where = torch.stack([u, v], dim=-1)[:, None] * dice.log_uniform(0.1, 0.3)[..., None, None]
+    coarse, fine = (
+        functional.grid_sample(texture, where * zoom, padding_mode="reflection", align_corners=False)
+        for zoom in (1, -2.7)
+    )
+    return (coarse + fine).flatten(1)
+
+
+def _dust(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dice: Dice) -> Tensor:
+    """The light that passes a dust lane along the major axis, (N, 1, S, S)."""
+    dusty = dice.chance(torch.where(galaxies.passive, 0.04, 0.6 * (flattening < 0.4)))
+    size = galaxies.effective_radius
+    major, minor = rotate(*grid.centres(), angle)
+    across = (minor / size - dice.normal(0.12)) / dice.uniform(0.06, 0.15)
+    lane = decay(across**2 + (major / (math.e * size)) ** 2)
+    return (1 - dusty * dice.uniform(0.2, 0.7) * lane).unflatten(1, (1, grid.size, grid.size))
