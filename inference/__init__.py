@@ -1,0 +1,1 @@
+"""The networks: preprocessing, training, scoring and their measures."""

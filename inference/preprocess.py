@@ -1,0 +1,147 @@
+"""The one path from pixels to a network's input, in training and in use.
+
+It needs no zero point, noise map or PSF: each band is measured against its own noise. It
+centres itself on the galaxy, so a stamp scores the same however it was cut.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from simulation.render import Grid
+
+SOFTENING = 3.0  # noise levels at which the stretch turns from linear to logarithmic
+CORNER = 10  # pixels
+NOISE_LAG = 3  # pixels; resampling does not correlate noise this far
+
+
+@dataclass(frozen=True)
+class View:
+    """What a network sees of the sky."""
+
+    pixels: int
+    pixel_scale: float
+    centring: float  # how far, in arcseconds, the galaxy's peak may be from the given position
+
+    def native_sizes(self, pixel_scale: float) -> tuple[int, int]:
+        """The view's odd width and the centring distance, in pixels of another scale."""
+        half = round((self.pixels * self.pixel_scale / pixel_scale - 1) / 2)
+        return 2 * half + 1, round(self.centring / pixel_scale)
+
+    def stamp_pixels(self, pixel_scale: float) -> int:
+        width, centring = self.native_sizes(pixel_scale)
+        return width + 2 * centring
+
+
+def preprocess(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> Tensor:
+    """(N, bands, S, S) north-up flux, NaN where unknown, to (N, bands + 1, view, view).
+
+    The last channel is the detection band less the galaxy's smooth light.
+    """
+    pixels = _centred(pixels, pixel_scale, view, detection)
+    if pixels.shape[-1] != view.pixels:
+        pixels = _resampled(pixels, view.pixels)
+    scaled = (pixels - _background(pixels)) / (SOFTENING * measure_noise(pixels)[..., None, None])
+    stretched = _filled(_asinh(scaled))
+    residual = _residual(stretched[:, detection]).masked_fill_(scaled[:, detection].isnan(), 0)
+    return torch.cat([stretched * 0.5, residual[:, None]], dim=1)
+
+
+def measure_noise(pixels: Tensor) -> Tensor:
+    """The noise of each (…, S, S) image, from second differences, which ignore smooth light."""
+    rows, lag = pixels[..., :: max(1, pixels.shape[-1] // 20), :], NOISE_LAG
+    bends = (rows[..., : -2 * lag] + rows[..., 2 * lag :] - 2 * rows[..., lag:-lag]).abs().flatten(-2)
+    # Flat padding is not sky.
+    noise = bends.masked_fill_(bends == 0, torch.nan).nanmedian(-1).values
+    return noise / (0.6745 * math.sqrt(6))
+
+
+def _asinh(values: Tensor) -> Tensor:
+    # torch.asinh is not vectorised on the CPU, and is several times slower than this.
+    size = values.abs().clamp_(max=1e7)
+    return (size * size).add_(1).sqrt_().add_(size).log_().copysign_(values)
+
+
+def _centred(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> Tensor:
+    width, reach = view.native_sizes(pixel_scale)
+    if (short := width + 2 * reach - pixels.shape[-1]) > 0:
+        pixels = functional.pad(pixels, ((short + 1) // 2,) * 4, value=torch.nan)
+    middle = pixels.shape[-1] // 2
+    near = slice(middle - reach - 1, middle + reach + 2)
+    core = pixels[:, detection, near, near]
+    # A masked core is most often a saturated one.
+    core = torch.where(core.isnan(), core.nan_to_num(0).amax((1, 2), keepdim=True), core)
+    core = core[:, :-2] + 2 * core[:, 1:-1] + core[:, 2:]
+    peak = (core[..., :-2] + 2 * core[..., 1:-1] + core[..., 2:]).flatten(1).argmax(1)
+    corner, span = middle - reach - width // 2, 2 * reach + 1
+    windows = pixels.unfold(2, width, 1).unfold(3, width, 1)
+    stamps = torch.arange(len(pixels), device=pixels.device)
+    return windows[stamps, :, corner + peak // span, corner + peak % span]
+
+
+def _resampled(pixels: Tensor, size: int) -> Tensor:
+    known = pixels.isfinite().to(pixels.dtype)
+    values, share = (
+        functional.interpolate(planes, (size, size), mode="bicubic", antialias=True)
+        for planes in (pixels.nan_to_num(0), known)
+    )
+    return (values / share).masked_fill_(share < 0.7, torch.nan)
+
+
+def _background(pixels: Tensor) -> Tensor:
+    """The level of the darkest corner, which holds the least of any galaxy."""
+    ends = slice(CORNER), slice(-CORNER, None)
+    corners = torch.stack([pixels[..., rows, columns] for rows in ends for columns in ends], dim=2)
+    levels = corners.flatten(3).nanmean(3).nan_to_num(torch.inf).amin(2)
+    return levels.nan_to_num(posinf=0)[..., None, None]
+
+
+def _filled(images: Tensor) -> Tensor:
+    """Patch small holes from the pixels around them. Wide gaps and missing bands become sky."""
+    unknown = images.isnan()
+    holes = unknown.sum((2, 3))
+    patchy = (holes > 0) & (holes < images[0, 0].numel())
+    images = images.nan_to_num_(0)
+    if patchy.any():
+        planes, known = images[patchy], (~unknown[patchy]).to(images.dtype)
+        light, share = (functional.avg_pool2d(part, 5, 1, 2) for part in (planes, known))
+        images[patchy] = planes + (1 - known) * light / share.clamp(min=0.04)
+    return images
+
+
+def _residual(stretched: Tensor) -> Tensor:
+    """What is left after a robust fit of smooth, point-symmetric light, in units of its error."""
+    fit, draw = _smooth_basis(stretched.shape[-1], stretched.device)
+    values = stretched.flatten(1)
+    model = values.minimum(values.flip(1)) @ fit @ draw
+    for limit in (0.5, 0.25):
+        model += (values - model).clamp_(-limit, limit) @ fit @ draw
+    slope = torch.cosh(model.clamp(-12, 12))
+    error = torch.sqrt((SOFTENING * slope) ** -2 + 0.02**2)
+    return _asinh((values - model) / (2 * error)).view_as(stretched)
+
+
+@cache
+def _smooth_basis(size: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Matrices that fit and draw broad rings times even multipoles, and dipoles at the core."""
+    x, y = (axis[0] for axis in Grid(size, 1, dtype=torch.float64).centres())
+    radius, angle = torch.hypot(x, y), torch.atan2(y, x)
+    position = torch.log1p((radius / 2) ** 2) / math.log1p((size / 3) ** 2)
+    columns = []
+    for order, rings, used in ((0, 8, 8), (1, 8, 3), (2, 6, 6), (4, 4, 4), (6, 3, 3)):
+        for ring in range(used):
+            profile = torch.exp(-0.35 * (position * (rings - 1) - ring) ** 2)
+            if order == 0:
+                columns.append(profile)
+            else:
+                profile = profile * (radius / (radius**2 + 4 * order).sqrt()) ** order
+                columns += [profile * torch.cos(order * angle), profile * torch.sin(order * angle)]
+    # Unweighted, the many outer pixels would leave the core ringing.
+    weight = (radius[:, None] + 2) ** -0.75
+    basis = torch.linalg.qr(weight * torch.stack(columns, dim=1)).Q
+    fit, draw = (basis * weight).float(), (basis / weight).T.float()
+    return fit.contiguous().to(device), draw.contiguous().to(device)
