@@ -1,0 +1,1 @@
+"""Find, grade and rank strong gravitational lenses."""

@@ -1,0 +1,3 @@
+from lensgrading.cli import main
+
+main()

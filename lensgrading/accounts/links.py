@@ -1,0 +1,26 @@
+"""Links that sign someone in once, so that no account needs a default password."""
+
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.urls import reverse
+
+from lensgrading.accounts.models import User
+from lensgrading.errors import InputError
+
+
+class LoginTokens(PasswordResetTokenGenerator):
+    key_salt = "lensgrading.login"
+
+    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+        # Django's own drops the microseconds, so a link made and used in one second would last.
+        return f"{user.pk}{user.password}{user.last_login}{timestamp}"
+
+
+def login_path(user: User) -> str:
+    return reverse("login_link", args=[user.pk, LoginTokens().make_token(user)])
+
+
+def first_admin() -> User:
+    admin = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if admin is None and User.objects.filter(username__iexact="admin").exists():
+        raise InputError("The site has no admin, and that name is taken; run createsuperuser")
+    return admin or User.objects.create_superuser("admin")

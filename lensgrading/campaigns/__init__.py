@@ -1,0 +1,1 @@
+"""Campaigns with their members, tiles, sources and candidates."""

@@ -1,0 +1,60 @@
+"""Which sources are candidates: the finder's choice, every cutout, and whatever has votes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet, Sum
+
+from lensgrading.campaigns.models import Campaign, Candidate, Source
+
+
+@dataclass(frozen=True)
+class Cost:
+    candidates: int
+    votes: int
+    votes_to_go: int
+    lowest_score: float
+
+
+def finders_choice(campaign: Campaign) -> QuerySet[Source]:
+    scored = campaign.sources.filter(from_cutout=False, finder_score__isnull=False)
+    if campaign.top_n is None:
+        return scored.filter(finder_score__gte=campaign.finder_threshold)
+    return scored.order_by("-finder_score", "survey_id")[: campaign.top_n]
+
+
+def cost_of(campaign: Campaign) -> Cost:
+    """What the campaign's threshold or top N, saved or not, asks of the graders."""
+    chosen = finders_choice(campaign)
+    kept_anyway = campaign.candidates.filter(Q(n_votes__gt=0) | Q(source__from_cutout=True))
+    from_finder = chosen.count()
+    candidates = from_finder + kept_anyway.exclude(source__in=chosen.values("pk")).count()
+    cast = kept_anyway.aggregate(cast=Sum(F("n_sure") + F("n_maybe") + F("n_no"), default=0))["cast"]
+    lowest = campaign.finder_threshold
+    if campaign.top_n is not None:
+        lowest = (chosen[from_finder - 1].finder_score or 0) if from_finder else 1
+    votes = candidates * campaign.panel_size
+    return Cost(candidates, votes, votes - cast, lowest)
+
+
+@transaction.atomic
+def choose_candidates(campaign: Campaign) -> None:
+    campaign = campaign.locked()
+    chosen = finders_choice(campaign).values("pk")
+    unprotected = campaign.candidates.filter(withdrawn=False, n_votes=0, source__from_cutout=False)
+    unprotected.exclude(source__in=chosen).update(withdrawn=True)
+    campaign.candidates.filter(withdrawn=True, source__in=chosen).update(withdrawn=False)
+    nominate(Source.objects.filter(pk__in=chosen, candidate=None).only("campaign", "finder_score"))
+
+
+def nominate(sources: Iterable[Source]) -> list[Candidate]:
+    candidates = [
+        Candidate(campaign_id=source.campaign_id, source=source, priority=priority_of(source))
+        for source in sources
+    ]
+    return Candidate.objects.bulk_create(candidates, batch_size=1000)
+
+
+def priority_of(source: Source) -> float:
+    return Candidate.UNSCORED if source.finder_score is None else source.finder_score

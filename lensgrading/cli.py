@@ -1,0 +1,33 @@
+"""The entry point of both `lensgrading` and `manage.py`."""
+
+import os
+import sys
+from importlib.metadata import version
+
+COMMANDS = (
+    "demo", "serve", "login_link", "import_tiles", "import_cutouts", "import_votes", "export",
+    "score", "simulate_tile", "train_finder",
+)  # fmt: skip
+
+
+def main() -> None:
+    # Never another project's settings, whatever the shell has exported.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "lensgrading.settings"
+    from django.core.management import execute_from_command_line
+
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(_overview())
+    elif sys.argv[1:] in (["version"], ["--version"]):
+        print(version("lensgrading"))
+    else:
+        execute_from_command_line(["lensgrading", *sys.argv[1:]])
+
+
+def _overview() -> str:
+    import django
+    from django.core.management import load_command_class
+
+    django.setup()
+    lines = [f"  {name:16}{load_command_class('lensgrading', name).help}" for name in COMMANDS]
+    ending = "COMMAND --help gives the options; `help --commands` adds Django's own."
+    return "\n".join(["usage: lensgrading COMMAND [options]", "", *lines, "", ending])

@@ -1,0 +1,70 @@
+"""Where the browser's imports may read: uploads, and folders under the configured roots."""
+
+import secrets
+import shutil
+import time
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.move import file_move_safe
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+
+from lensgrading.errors import InputError
+from lensgrading.surveys.discovery import list_files
+
+FOLDERS_OFFERED = 300
+UNCONFIRMED = ".unconfirmed"
+UNCONFIRMED_LIFETIME = 24 * 3600  # seconds
+
+
+def offered_folders() -> list[Path]:
+    folders = (
+        found for root in settings.IMPORT_ROOTS for depth in ("*/", "*/*/") for found in root.glob(depth)
+    )
+    visible = (folder for folder in folders if not folder.name.startswith(".") and _is_under_a_root(folder))
+    return sorted([*settings.IMPORT_ROOTS, *islice(visible, FOLDERS_OFFERED)])
+
+
+def under_roots(text: str) -> Path:
+    """The path, once neither it nor any link in it leads outside the roots."""
+    path = settings.IMPORT_ROOTS[0] / text
+    if not _is_under_a_root(path):
+        raise InputError(
+            f"{text} is not under an import folder: {', '.join(map(str, settings.IMPORT_ROOTS))}"
+        )
+    for file in list_files([path]):
+        if not _is_under_a_root(file):
+            raise InputError(f"{file} links to a place outside the import folders")
+    return path
+
+
+def _is_under_a_root(path: Path) -> bool:
+    return any(path.resolve().is_relative_to(root.resolve()) for root in settings.IMPORT_ROOTS)
+
+
+def store_uploads(files: Sequence[UploadedFile]) -> Path:
+    """A new folder with the files. It is cleared away after a day unless it is confirmed."""
+    for marker in (settings.HOME / "uploads").glob(f"*/{UNCONFIRMED}"):
+        if time.time() - marker.stat().st_mtime > UNCONFIRMED_LIFETIME:
+            shutil.rmtree(marker.parent, ignore_errors=True)
+    folder = settings.HOME / "uploads" / secrets.token_hex(8)
+    folder.mkdir(parents=True)
+    (folder / UNCONFIRMED).touch()
+    for file in files:
+        if (path := folder / str(file.name)).exists():
+            raise InputError(f"Two uploads are both named {file.name}")
+        if isinstance(file, TemporaryUploadedFile):
+            file_move_safe(file.temporary_file_path(), str(path))
+        else:
+            path.write_bytes(file.read())
+    return folder
+
+
+def confirm(path: Path) -> None:
+    """Keep an upload for good. A folder is checked again, as it may have gained links."""
+    if path.resolve().is_relative_to((settings.HOME / "uploads").resolve()):
+        ((path if path.is_dir() else path.parent) / UNCONFIRMED).unlink(missing_ok=True)
+    else:
+        under_roots(str(path))

@@ -1,0 +1,90 @@
+"""What an import would do, worked out from headers alone, and the jobs that do it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.db import transaction
+
+from lensgrading.campaigns.models import Campaign
+from lensgrading.errors import InputError
+from lensgrading.imports.orders import CutoutsOrder, OutsidersOrder, Selection, TileOrder
+from lensgrading.jobs.dispatch import enqueue
+from lensgrading.jobs.models import Job, Kind
+from lensgrading.surveys.catalogue import read_catalogue
+from lensgrading.surveys.discovery import Discovery, discover_cutouts, discover_tiles
+from lensgrading.surveys.fileset import FileSet
+from lensgrading.surveys.selections import column_cut, named_cuts
+from simulation.survey import Survey
+
+CUTOUTS_PER_JOB = 1_000
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    kind: str  # "tiles" or "cutouts"
+    paths: Sequence[Path]
+    catalogue: Path | None = None
+    selection: str = ""
+    cuts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: ImportRequest
+    selection: Selection
+    discovery: Discovery
+
+    @property
+    def recognised(self) -> list[tuple[str, str]]:
+        return [(files.name, self._contents(files)) for files in self.discovery.found]
+
+    @transaction.atomic
+    def enqueue(self, campaign: Campaign) -> list[Job]:
+        found = self.discovery.found
+        if self.discovery.simulated:
+            Campaign.objects.filter(pk=campaign.pk).update(simulated=True)
+        if self.request.kind == "cutouts":
+            batches = [
+                found[start : start + CUTOUTS_PER_JOB] for start in range(0, len(found), CUTOUTS_PER_JOB)
+            ]
+            return [
+                enqueue(campaign, Kind.CUTOUTS, f"Cutouts from {batch[0].name}", CutoutsOrder(batch))
+                for batch in batches
+            ]
+        shared = str(self.request.catalogue.absolute()) if self.request.catalogue else ""
+        jobs = [
+            enqueue(campaign, Kind.TILE, f"Tile {tile.name}", TileOrder(tile, self.selection, shared))
+            for tile in found
+        ]
+        if shared and found:
+            order = OutsidersOrder(shared, self.selection, found)
+            jobs.append(enqueue(campaign, Kind.OUTSIDERS, "Catalogue rows outside every tile", order))
+        return jobs
+
+    def _contents(self, files: FileSet) -> str:
+        bands = "; ".join(f"{band}: {', '.join(sorted(planes))}" for band, planes in files.bands.items())
+        if self.request.kind == "cutouts":
+            return bands
+        catalogue = self.request.catalogue or files.catalogue
+        return f"{bands}; " + (
+            f"catalogue {Path(catalogue).name}" if catalogue else "no catalogue, so sources are detected"
+        )
+
+
+def plan_import(request: ImportRequest, survey: Survey) -> Plan:
+    selection = Selection(
+        request.selection or survey.default_selection, tuple(request.cuts), bool(request.selection)
+    )
+    if request.kind == "cutouts":
+        return Plan(request, selection, discover_cutouts(request.paths, survey))
+    named_cuts(selection.name)
+    columns = [column_cut(text).column for text in selection.cuts]
+    if request.catalogue:
+        # One fault in it would otherwise fail every tile's job in turn.
+        catalogue = read_catalogue(request.catalogue, survey)
+        if not catalogue.ids:
+            raise InputError(f"{request.catalogue}: the table has no rows")
+        for column in columns:
+            catalogue.values(column)
+    return Plan(request, selection, discover_tiles(request.paths, survey, request.catalogue))

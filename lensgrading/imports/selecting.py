@@ -1,0 +1,45 @@
+"""Applying an import's selection to a catalogue."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lensgrading.errors import InputError
+from lensgrading.imports.orders import Selection
+from lensgrading.surveys.catalogue import Catalogue
+from lensgrading.surveys.selections import KEPT, Step, apply_cuts, column_cut, named_cuts
+
+
+@dataclass(frozen=True)
+class Selected:
+    rows: NDArray[np.intp]  # of the catalogue, each id once
+    failed_cuts: NDArray[np.int16]  # for each of those rows
+    steps: list[Step]
+
+    @property
+    def kept(self) -> NDArray[np.intp]:
+        return self.rows[self.failed_cuts == KEPT]
+
+
+def select(
+    catalogue: Catalogue, among: NDArray[np.bool_], selection: Selection, seeing: Callable[[], float]
+) -> Selected:
+    """`seeing` is asked only if a cut needs it, since it may have to be measured."""
+    first_rows = {source_id: row for row, source_id in reversed(list(enumerate(catalogue.ids))) if among[row]}
+    rows = np.array(sorted(first_rows.values()), np.intp)
+    named, own = named_cuts(selection.name), [column_cut(text) for text in selection.cuts]
+    if not len(rows):
+        return Selected(rows, np.empty(0, np.int16), [])
+
+    quantities = {name: values[rows] for name, values in catalogue.quantities.items()}
+    if "fwhm" in quantities and any("seeing" in cut.needs for cut in named):
+        quantities["seeing"] = np.full(len(rows), seeing())
+    quantities |= {cut.label: catalogue.values(cut.column)[rows] for cut in own}
+    failed, steps = apply_cuts([*named, *own], quantities, len(rows))
+    if selection.explicit and named and all(step.removed is None for step in steps[: len(named)]):
+        lacking = ", ".join(dict.fromkeys(name for step in steps for name in step.lacking))
+        where = catalogue.table.path if catalogue.table else "The detected sources"
+        raise InputError(f"{where}: no cut of “{selection.name}” can be applied without {lacking}")
+    return Selected(rows, failed, steps)

@@ -1,0 +1,64 @@
+"""Cutting and storing the stamps of candidates, from the tiles that the campaign has recorded."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from lensgrading.campaigns.models import Campaign, Candidate, Tile
+from lensgrading.errors import InputError
+from lensgrading.jobs.running import Progress
+from lensgrading.surveys.fileset import FileSet
+from lensgrading.surveys.mosaic import Mosaic
+from lensgrading.surveys.stamping import cut_stamps
+
+SAVED_TOGETHER = 200
+
+
+def cut_missing_stamps(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
+    if problems := cut_stamps_needed(campaign, progress, {}):
+        raise InputError("\n".join(problems))
+    return "Every candidate on a tile has its stamp."
+
+
+def cut_stamps_needed(campaign: Campaign, progress: Progress, opened: dict[int, Mosaic]) -> list[str]:
+    """Returns a line for each tile that could not be read."""
+    needed = campaign.candidates.filter(withdrawn=False, stamp_is_current=False, source__dec__isnull=False)
+    problems = []
+    for tile in Tile.objects.filter(pk__in=needed.values("source__tile")):
+        candidates = list(needed.filter(source__tile=tile).select_related("source"))
+        try:
+            mosaic = opened.get(tile.pk) or _reopen(tile, campaign)
+            mosaic.zero_point_offsets = tile.zero_point_offsets
+            _store(candidates, tile, mosaic, progress)
+        except InputError as error:
+            problems.append(
+                f"{len(candidates):,} candidates of tile {tile.name} have no stamp. {error}. "
+                "Put the tile back, or import it from its new place."
+            )
+    return problems
+
+
+def _reopen(tile: Tile, campaign: Campaign) -> Mosaic:
+    mosaic = Mosaic(msgspec.convert(tile.files, FileSet), campaign.survey)
+    if mosaic.fingerprint != tile.fingerprint:
+        raise InputError(f"{mosaic.path}: the tile has changed since its import")
+    mosaic.unpack()
+    return mosaic
+
+
+def _store(candidates: list[Candidate], tile: Tile, mosaic: Mosaic, progress: Progress) -> None:
+    ra, dec = (
+        np.array([(candidate.source.ra, candidate.source.dec) for candidate in candidates]).reshape(-1, 2).T
+    )
+    saved = []
+    for done, (index, stamp) in enumerate(cut_stamps(mosaic, ra, dec), start=1):
+        stamp.save(candidates[index].stamp_path)
+        saved.append(candidates[index].pk)
+        if len(saved) == SAVED_TOGETHER or done == len(candidates):
+            # Meanwhile another tile may have become the better one for some of them.
+            current = Candidate.objects.filter(pk__in=saved, source__tile=tile)
+            current.update(has_stamp=True, stamp_is_current=True, stamp_bands=list(mosaic.bands))
+            Candidate.objects.filter(pk__in=saved).exclude(source__tile=tile).update(stamp_is_current=False)
+            saved.clear()
+        progress("Cutting stamps", done / len(candidates))

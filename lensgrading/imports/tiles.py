@@ -1,0 +1,129 @@
+"""The job that takes one tile from its files to ranked candidates."""
+
+import hashlib
+import math
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from safetensors.numpy import save_file
+
+from inference.finder import Finder, shipped_finder
+from lensgrading.campaigns.candidates import choose_candidates
+from lensgrading.campaigns.models import Campaign, Source, Tile
+from lensgrading.errors import InputError
+from lensgrading.imports.merging import Merger
+from lensgrading.imports.orders import OutsidersOrder, TileOrder
+from lensgrading.imports.selecting import Selected, select
+from lensgrading.imports.stamps import cut_stamps_needed
+from lensgrading.jobs.running import Progress
+from lensgrading.surveys.catalogue import Catalogue, read_catalogue
+from lensgrading.surveys.measuring import measure_catalogue
+from lensgrading.surveys.mosaic import Mosaic
+from lensgrading.surveys.psf import Psf
+from lensgrading.surveys.scoring import Scored, score_positions
+from lensgrading.surveys.selections import KEPT
+
+
+def import_tile(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
+    order = msgspec.convert(arguments, TileOrder)
+    mosaic, finder = Mosaic(order.files, campaign.survey), shipped_finder(campaign.survey.finder)
+    recipe = _recipe(order, finder)
+    tile, _ = campaign.tiles.update_or_create(
+        fingerprint=mosaic.fingerprint, defaults={"name": order.files.name, "files": arguments["files"]}
+    )
+    report = ["Imported before, from the same files and selection."]
+    if tile.recipe != recipe:
+        report = _import_sources(tile, order, mosaic, finder, progress)
+    choose_candidates(campaign)
+    report += cut_stamps_needed(campaign, progress, {tile.pk: mosaic})
+    Tile.objects.filter(pk=tile.pk).update(recipe=recipe)
+    candidates = campaign.candidates.filter(withdrawn=False, source__tile=tile).count()
+    return "\n".join([*report, f"{candidates:,} candidates."])
+
+
+def record_outsiders(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
+    """Rows of a shared catalogue that no tile holds are kept as skipped, not dropped in silence."""
+    order, survey = msgspec.convert(arguments, OutsidersOrder), campaign.survey
+    catalogue = read_catalogue(Path(order.catalogue), survey)
+    outside = np.ones(len(catalogue.ids), bool)
+    for files in order.tiles:
+        try:
+            outside &= ~Mosaic(files, survey).main.footprint.contains(catalogue.ra, catalogue.dec)
+        except InputError:
+            continue  # the tile's own job reports it
+    selected = select(catalogue, outside, order.selection, lambda: survey.bands[survey.detection_band].seeing)
+    sources = [
+        _source(catalogue, row, Scored.off_the_image(catalogue.ra[row], catalogue.dec[row]))
+        for row in selected.kept.tolist()
+    ]
+    Merger(campaign, sources).run(partial(progress, "Saving"))
+    return f"{len(sources):,} selected rows of {Path(order.catalogue).name} are outside every tile."
+
+
+def _import_sources(
+    tile: Tile, order: TileOrder, mosaic: Mosaic, finder: Finder, progress: Progress
+) -> list[str]:
+    progress("Opening", 0)
+    mosaic.unpack()
+    if path := order.shared_catalogue or order.files.catalogue:
+        catalogue, origin = read_catalogue(Path(path), mosaic.survey), f"in {Path(path).name}"
+    else:
+        catalogue, origin = measure_catalogue(mosaic, partial(progress, "Detecting")), "detected"
+    among = np.ones(len(catalogue.ids), bool)
+    if order.shared_catalogue:
+        among = mosaic.main.footprint.contains(catalogue.ra, catalogue.dec)
+    selected = select(
+        catalogue, among, order.selection, lambda: Psf(mosaic.main, mosaic.pixel_scale).seeing[0]
+    )
+    _record_selection(tile, catalogue, selected)
+    mosaic.zero_point_offsets = catalogue.zero_point_offsets
+
+    kept, sources = selected.kept, []
+    for index, scored in score_positions(mosaic, finder, catalogue.ra[kept], catalogue.dec[kept]):
+        source = _source(catalogue, kept[index], scored)
+        source.tile, source.finder = tile, finder.identity
+        sources.append(source)
+        progress("Scoring", len(sources) / len(kept))
+    merged = Merger(tile.campaign, sources).run(partial(progress, "Saving"))
+
+    skips = Counter(source.skip_reason for source in sources if source.skip_reason)
+    return [
+        f"{len(selected.rows):,} sources {origin}; selection {order.selection.name}.",
+        *(f"  {step}" for step in selected.steps),
+        f"{len(kept):,} selected: {merged['new']:,} new, {merged['known']:,} already in the campaign.",
+        *(f"  {count:,} not scored: {reason}" for reason, count in skips.most_common()),
+    ]
+
+
+def _record_selection(tile: Tile, catalogue: Catalogue, selected: Selected) -> None:
+    removed = selected.failed_cuts != KEPT
+    rows = selected.rows[removed]
+    positions = {"ra": catalogue.ra[rows], "dec": catalogue.dec[rows], "cut": selected.failed_cuts[removed]}
+    save_file(positions, tile.removed_sources_path)
+    tile.funnel, tile.zero_point_offsets = msgspec.to_builtins(selected.steps), catalogue.zero_point_offsets
+    tile.recipe = ""
+    tile.save(update_fields=["funnel", "zero_point_offsets", "recipe"])
+
+
+def _source(catalogue: Catalogue, row: int, scored: Scored) -> Source:
+    measured = {
+        name: values[row]
+        for name in ("magnitude", "redshift")
+        if (values := catalogue.quantities.get(name)) is not None
+    }
+    if math.isfinite(catalogue.ra[row] + catalogue.dec[row]):
+        measured |= {"ra": catalogue.ra[row], "dec": catalogue.dec[row]}
+    known = {name: float(value) for name, value in measured.items() if math.isfinite(value)}
+    return Source(survey_id=catalogue.ids[row], **known, **vars(scored))
+
+
+def _recipe(order: TileOrder, finder: Finder) -> str:
+    """Changes when anything does that could change the tile's sources."""
+    catalogue = order.shared_catalogue or order.files.catalogue
+    files = [*order.files.paths, *([Path(catalogue)] if catalogue else [])]
+    states = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return hashlib.sha256(msgspec.json.encode([states, order.selection, finder.identity])).hexdigest()

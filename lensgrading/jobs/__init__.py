@@ -1,0 +1,1 @@
+"""Background work. The job table is the truth; Celery only wakes the workers."""

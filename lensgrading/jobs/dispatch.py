@@ -1,0 +1,38 @@
+"""Putting jobs in the table, and telling the workers."""
+
+from collections.abc import Sequence
+
+import msgspec
+from django.db import transaction
+
+from lensgrading.campaigns.models import Campaign
+from lensgrading.jobs.models import Job, Kind
+
+MOST_WORKERS_WOKEN = 100
+
+
+def enqueue(campaign: Campaign, kind: Kind, title: str, arguments: object) -> Job:
+    """A repeat takes over the unfinished job, such as one that a killed command left behind."""
+    stored = msgspec.json.decode(msgspec.json.encode(arguments))
+    for job in Job.objects.filter(campaign=campaign, kind=kind, title=title).unfinished():
+        if job.arguments == stored:
+            Job.objects.filter(pk=job.pk).requeue()
+            return job
+    return Job.objects.create(campaign=campaign, kind=kind, title=title, arguments=stored)
+
+
+def enqueue_stamps(campaign: Campaign) -> list[Job]:
+    if not campaign.candidates.filter(withdrawn=False, stamp_is_current=False).exists():
+        return []
+    return [enqueue(campaign, Kind.STAMPS, "Stamps for new candidates", {})]
+
+
+def wake_workers(jobs: Sequence[Job]) -> None:
+    def send() -> None:
+        from lensgrading.jobs.tasks import work
+
+        for _ in jobs[:MOST_WORKERS_WOKEN]:
+            work.delay()
+
+    # If the broker is down the jobs still stand, and workers find them later.
+    transaction.on_commit(send, robust=True)

@@ -1,0 +1,46 @@
+"""The Celery app. Its one task tells a worker to look at the job table."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+
+from celery import Celery, signals
+from django.db import DatabaseError, close_old_connections, connection
+from kombu.exceptions import KombuError
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "lensgrading.settings"
+app = Celery("lensgrading")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+
+WATCH_INTERVAL = 5  # seconds
+busy = threading.Event()
+
+
+@app.task(expires=600)  # type: ignore[untyped-decorator]
+def work() -> None:
+    from lensgrading.jobs.running import run_next
+
+    busy.set()
+    try:
+        while run_next():
+            close_old_connections()
+    finally:
+        busy.clear()
+
+
+@signals.worker_ready.connect  # type: ignore[untyped-decorator]
+def start_watching(**_: object) -> None:
+    threading.Thread(target=_watch, daemon=True).start()
+
+
+def _watch() -> None:
+    """Messages get lost and workers killed, so an idle worker also looks for itself."""
+    from lensgrading.jobs.models import Job
+
+    while True:
+        with suppress(DatabaseError, KombuError):
+            if not busy.is_set() and Job.objects.claimable().exists():
+                work.delay()
+        connection.close()
+        time.sleep(WATCH_INTERVAL)

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from lensgrading.jobs.dispatch import enqueue_stamps
+from lensgrading.management import base
+
+
+class Command(base.Command):
+    help = "Add votes from a table with the columns id, grader and grade."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--campaign", required=True, metavar="NAME")
+        parser.add_argument(
+            "--replace", action="store_true", help="let the file change a grader's earlier vote"
+        )
+
+    def handle(self, **options: Any) -> None:
+        from lensgrading.grading.vote_import import import_votes
+
+        campaign = base.existing_campaign(options["campaign"])
+        self.say(str(import_votes(options["file"], campaign, replace=options["replace"])))
+        # The votes are in even if a tile has gone, so that is a warning.
+        for failure in self.run_jobs(enqueue_stamps(campaign)):
+            self.stderr.write(failure)

@@ -1,0 +1,1 @@
+"""Reading survey files: what they hold, which sources to keep, and their stamps."""

@@ -1,0 +1,69 @@
+"""One band of a tile or cutout: its pixels with their noise and flags."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lensgrading.surveys.fitsfile import Unit
+from lensgrading.surveys.footprint import Footprint
+from lensgrading.surveys.pixels import Pixels
+from lensgrading.surveys.recognition import NOISE_ROLES
+from simulation.survey import Role, Survey
+
+NO_DATA_RMS = 1e15  # Euclid writes 1e16
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Each array is (N, rows, columns)."""
+
+    flux: NDArray[np.float32]  # NaN where there are no data
+    noise: NDArray[np.float32] | None
+    flagged: NDArray[np.bool_] | None
+
+    def masked(self) -> NDArray[np.float32]:
+        return self.flux if self.flagged is None else np.where(self.flagged, np.float32("nan"), self.flux)
+
+
+class BandImage:
+    def __init__(self, name: str, units: dict[Role, Unit], primary: Unit, survey: Survey) -> None:
+        self.name, self.units, self.survey = name, units, survey
+        self.description = survey.bands[name]
+        self.footprint = Footprint.of(units["image"], survey.pixel_scale)
+        self.noise_role = next((role for role in NOISE_ROLES if role in units), None)
+        self.zero_point, seeing = (
+            units["image"].number(keys) if units["image"].first(keys) is not None else primary.number(keys)
+            for keys in (survey.header.zero_point, survey.header.seeing)
+        )
+        self.stated_seeing = seeing if seeing and 0.03 < seeing < 5 else None
+
+    @cached_property
+    def planes(self) -> dict[Role, Pixels]:
+        wanted = ("image", self.noise_role, "flags")
+        return {role: Pixels.open(unit) for role, unit in self.units.items() if role in wanted}
+
+    def windows(self, corners: NDArray[np.int64], shape: tuple[int, int]) -> Windows:
+        image = self.planes["image"]
+        flux, noise, flagged = image.windows(corners, shape), None, None
+        no_data = np.isinf(flux)
+        if image.stored.dtype.kind == "f":
+            # Coadds are exactly zero where no exposure reaches.
+            no_data |= flux == 0
+        if self.noise_role:
+            noise = self.planes[self.noise_role].windows(corners, shape)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                if self.noise_role != "rms":
+                    np.sqrt(noise, out=noise)
+                if self.noise_role == "weight":
+                    np.reciprocal(noise, out=noise)
+            no_data |= ~((noise > 0) & (noise < NO_DATA_RMS))
+        if "flags" in self.planes:
+            flagged = self.planes["flags"].flagged(corners, shape, self.description.masked_flags)
+        np.copyto(flux, np.float32("nan"), where=no_data)
+        return Windows(flux, noise, flagged)
+
+    def release(self) -> None:
+        for plane in self.planes.values():
+            plane.release()

@@ -1,0 +1,137 @@
+"""The headers of a FITS file, read without touching or unpacking its pixels."""
+
+import gzip
+import math
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any
+
+from astropy.io import fits
+from astropy.utils.exceptions import AstropyWarning
+
+from lensgrading.errors import InputError
+
+BLOCK, CARD = 2880, 80
+MAX_SIDE = 65_536  # pixels; over three times a full tile
+MAX_HEADER_BLOCKS = 2_000
+MAX_UNITS = 500
+# Looking behind a larger gzipped image would mean unpacking it.
+MAX_GZIP_SKIP = 2**27
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One header and the place of its data."""
+
+    path: Path
+    index: int
+    header: fits.Header
+    offset: int
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.header.get("ZIMAGE") is True
+
+    @property
+    def is_table(self) -> bool:
+        return self.header.get("XTENSION") in ("BINTABLE", "TABLE") and not self.is_compressed
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Rows and columns, after any further axes that are longer than 1."""
+        axes = _axes(self.header, "ZNAXIS" if self.is_compressed else "NAXIS")
+        return tuple(length for axis, length in enumerate(axes) if axis < 2 or length != 1)[::-1]
+
+    @property
+    def is_image(self) -> bool:
+        return not self.is_table and len(self.shape) >= 2 and all(self.shape)
+
+    @property
+    def size(self) -> int:
+        axes = _axes(self.header, "NAXIS")
+        values = math.prod(axes) + self.header.get("PCOUNT", 0) if axes else 0
+        return int(abs(self.header["BITPIX"]) // 8 * values)
+
+    def first(self, keys: tuple[str, ...]) -> Any:
+        return next((value for key in keys if (value := self.header.get(key)) not in (None, "")), None)
+
+    def number(self, keys: tuple[str, ...]) -> float | None:
+        try:
+            value = float(self.first(keys))
+        except (TypeError, ValueError):
+            return None
+        return value if math.isfinite(value) else None
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def reading(path: Path, what: str) -> Iterator[None]:
+    """Turn the many ways in which libraries fail on a damaged file into one that names it."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", AstropyWarning)
+            yield
+    except (InputError, MemoryError):
+        raise
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"{path}: the file is truncated or damaged; download it again") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or f'not readable as {what} ({error})'}") from error
+    except Exception as error:
+        raise InputError(f"{path}: not readable as {what} ({' '.join(str(error).split())})") from error
+
+
+def read_units(path: Path) -> list[Unit]:
+    with reading(path, "FITS"), gzip.open(path) if is_gzipped(path) else path.open("rb") as stream:
+        start = stream.read(8)
+        if start != b"SIMPLE  ":
+            raise InputError(f"{path}: {'not a FITS file' if start else 'the file is empty'}")
+        stream.seek(0)
+        units: list[Unit] = []
+        while header := _read_header(stream, path):
+            unit = Unit(path, len(units), header, stream.tell())
+            _check_size(unit)
+            units.append(unit)
+            if is_gzipped(path) and unit.size > MAX_GZIP_SKIP:
+                break
+            if unit.size:
+                stream.seek(unit.offset + unit.size - 1)
+                if not stream.read(1):
+                    raise EOFError
+                stream.read(-unit.size % BLOCK)
+        return units
+
+
+def _read_header(stream: BufferedIOBase, path: Path) -> fits.Header | None:
+    blocks = [stream.read(BLOCK)]
+    if not blocks[0].startswith((b"SIMPLE  ", b"XTENSION")):
+        return None
+    while not any(blocks[-1].startswith(b"END     ", at) for at in range(0, BLOCK, CARD)):
+        if len(blocks[-1]) < BLOCK:
+            raise EOFError
+        if len(blocks) == MAX_HEADER_BLOCKS:
+            raise InputError(f"{path}: a header is longer than {MAX_HEADER_BLOCKS * 36:,} cards")
+        blocks.append(stream.read(BLOCK))
+    return fits.Header.fromstring(b"".join(blocks))
+
+
+def _check_size(unit: Unit) -> None:
+    if unit.index == MAX_UNITS:
+        raise InputError(f"{unit.path}: more than the limit of {MAX_UNITS} extensions")
+    if unit.header["BITPIX"] not in (8, 16, 32, 64, -32, -64) or min((unit.size, *unit.shape)) < 0:
+        raise InputError(f"{unit.path}: the header declares an impossible size")
+    if unit.is_image and max(unit.shape) > MAX_SIDE:
+        size = " × ".join(f"{side:,}" for side in unit.shape[::-1])
+        raise InputError(f"{unit.path}: {size} pixels is past the limit of {MAX_SIDE:,} a side")
+
+
+def _axes(header: fits.Header, key: str) -> list[int]:
+    return [int(header[f"{key}{axis + 1}"]) for axis in range(header[key])]

@@ -1,0 +1,91 @@
+"""Where an image lies on the sky, and where the sky lies on the image."""
+
+from functools import cached_property
+
+import numpy as np
+from astropy import units
+from astropy.coordinates import ICRS, SkyCoord
+from astropy.io import fits
+from astropy.wcs import WCS
+from astropy.wcs.utils import proj_plane_pixel_area, wcs_to_celestial_frame
+from numpy.typing import NDArray
+
+from lensgrading.surveys.fitsfile import Unit, reading
+from lensgrading.surveys.sky import ARCSEC, Floats, coordinates, separation, unit_vectors, west_and_north
+
+WCS_KEYS = (
+    "CTYPE", "CUNIT", "CRVAL", "CRPIX", "CDELT", "CROTA", "CD1_", "CD2_", "PC", "PV", "A_", "B_",
+    "AP_", "BP_", "LONPOLE", "LATPOLE", "RADESYS", "RADECSYS", "EQUINOX", "EPOCH",
+)  # fmt: skip
+MARGIN = 120.0  # arcsec around the image in which positions are still projected
+
+
+class Footprint:
+    """Pixel positions are (column, row), counted from 0."""
+
+    def __init__(self, wcs: WCS, shape: tuple[int, ...], *, on_sky: bool = True) -> None:
+        self.wcs, self.shape, self.on_sky = wcs, shape, on_sky
+        self.pixel_scale = float(np.sqrt(proj_plane_pixel_area(wcs)) * 3600)
+        self.frame = wcs_to_celestial_frame(wcs)
+
+    @classmethod
+    def of(cls, unit: Unit, assumed_scale: float) -> "Footprint":
+        """An image without a WCS is taken to be north up, at the assumed pixel scale."""
+        if not has_wcs(unit):
+            wcs = WCS(naxis=2)
+            wcs.wcs.ctype = "RA---TAN", "DEC--TAN"
+            wcs.wcs.cdelt = -assumed_scale / 3600, assumed_scale / 3600
+            wcs.wcs.crpix = [(side + 1) / 2 for side in unit.shape[::-1]]
+            return cls(wcs, unit.shape, on_sky=False)
+        with reading(unit.path, "an image with a celestial WCS"):
+            # Parsing is slow, and survey headers hold hundreds of other cards.
+            cards = [card for card in unit.header.cards if card.keyword.startswith(WCS_KEYS)]
+            footprint = cls(WCS(fits.Header(cards), naxis=2), unit.shape)
+            if not np.isfinite(footprint.centre).all():
+                raise ValueError("its centre has no position")
+            return footprint
+
+    @cached_property
+    def centre(self) -> tuple[float, float]:
+        ra, dec = self.to_sky((np.array([self.shape[::-1]]) - 1) / 2)
+        return float(ra[0]), float(dec[0])
+
+    @property
+    def radius(self) -> float:
+        return float(np.hypot(*self.shape)) / 2 * self.pixel_scale
+
+    def to_sky(self, pixels: Floats) -> tuple[Floats, Floats]:
+        world = self.wcs.all_pix2world(pixels, 0)
+        longitude, latitude = world[:, self.wcs.wcs.lng] % 360, world[:, self.wcs.wcs.lat]
+        if isinstance(self.frame, ICRS):
+            return longitude, latitude
+        position = SkyCoord(longitude, latitude, unit=units.deg, frame=self.frame).icrs
+        return position.ra.deg, position.dec.deg
+
+    def to_pixels(self, vectors: Floats) -> Floats:
+        """NaN for positions far from the image, where projections fold over or diverge."""
+        pixels = np.full((len(vectors), 2), np.nan)
+        near = separation(vectors, unit_vectors(*self.centre)) < 1.1 * self.radius + MARGIN
+        if near.any():
+            world = coordinates(vectors[near])
+            if not isinstance(self.frame, ICRS):
+                position = SkyCoord(*world, unit=units.deg).transform_to(self.frame).spherical
+                world = position.lon.deg, position.lat.deg
+            ordered = np.column_stack(world if self.wcs.wcs.lng == 0 else world[::-1])
+            pixels[near] = self.wcs.all_world2pix(ordered, 0, quiet=True)
+        return pixels
+
+    def locate(self, ra: Floats, dec: Floats) -> tuple[Floats, Floats]:
+        """Pixel positions, (N, 2), and the pixels moved per arcsecond west and north, (N, 2, 2)."""
+        here, (west, north) = unit_vectors(ra, dec), west_and_north(ra, dec)
+        probes = np.concatenate([here, here + ARCSEC * west, here + ARCSEC * north])
+        position, westward, northward = self.to_pixels(probes).reshape(3, -1, 2)
+        return position, np.stack([westward - position, northward - position], axis=-1)
+
+    def contains(self, ra: Floats, dec: Floats) -> NDArray[np.bool_]:
+        pixels = self.to_pixels(unit_vectors(ra, dec)) + 0.5
+        return np.asarray(((pixels >= 0) & (pixels < self.shape[::-1])).all(axis=1))
+
+
+def has_wcs(unit: Unit) -> bool:
+    return str(unit.header.get("CTYPE1", ""))[4:5] == "-"

@@ -1,0 +1,113 @@
+"""All bands of a tile or cutout, from which stamps are cut."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lensgrading.errors import InputError
+from lensgrading.surveys import regridding
+from lensgrading.surveys.band_image import BandImage, Windows
+from lensgrading.surveys.fileset import FileSet
+from lensgrading.surveys.fitsfile import read_units
+from lensgrading.surveys.sky import Floats
+from simulation.survey import Survey
+
+SCALE_RANGE = 5  # times finer or coarser than the survey's own pixels
+BATCH_PIXELS = 2**20  # per band; small enough to stay in the CPU's cache
+RELEASE_BYTES = 2**25  # of each plane that may be mapped at once
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """A batch of stamps."""
+
+    indices: NDArray[np.intp]  # into the positions asked for
+    axes: Floats
+    origins: Floats
+    bands: dict[str, Windows]
+    placements: dict[str, regridding.Placement]
+
+
+class Mosaic:
+    def __init__(self, files: FileSet, survey: Survey) -> None:
+        self.files, self.survey = files, survey
+        self.zero_point_offsets: dict[str, float] = {}  # from the catalogue
+        units = {str(path): read_units(path) for path in files.paths}
+        self.bands: dict[str, BandImage] = {}
+        for band, planes in files.bands.items():
+            if any(plane.index >= len(units[plane.path]) for plane in planes.values()):
+                raise InputError(f"{planes['image'].path}: the file has changed since its import")
+            found = {role: units[plane.path][plane.index] for role, plane in planes.items()}
+            self.bands[band] = BandImage(band, found, units[planes["image"].path][0], survey)
+        self.main = self.bands[files.main_band(survey.detection_band)]
+        self.pixel_scale = round(self.main.footprint.pixel_scale, 6)
+        for image in self.bands.values():
+            self._check_scale(image)
+        self.stamp_pixels = max(survey.stamp_pixels, round(survey.field_of_view / self.pixel_scale)) | 1
+
+    @property
+    def path(self) -> Path:
+        return self.main.units["image"].path
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same tile, wherever its files have been moved."""
+        headers = [
+            f"{band} {role} {unit.header.tostring()}"
+            for band, image in self.bands.items()
+            for role, unit in sorted(image.units.items())
+        ]
+        return hashlib.sha256("".join([self.files.name, *headers]).encode()).hexdigest()
+
+    def unpack(self) -> None:
+        """Open every band now, side by side, since compressed ones take a while."""
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda image: image.planes, self.bands.values()))
+
+    def zero_point(self, band: str) -> float | None:
+        stated = self.bands[band].zero_point
+        return None if stated is None else stated + self.zero_point_offsets.get(band, 0)
+
+    def cut(self, ra: Floats, dec: Floats, size: int | None = None) -> Iterator[Cuts]:
+        """Stamps in batches, in the order in which the files hold their rows."""
+        size = size or self.stamp_pixels
+        located = self.main.footprint.locate(ra, dec)
+        axes, offsets = regridding.stamp_grids(*located, self.pixel_scale)
+        placements = {
+            band: regridding.place(
+                *(located if self._shares_grid(image) else image.footprint.locate(ra, dec)), axes, offsets
+            )
+            for band, image in self.bands.items()
+        }
+        rows = placements[self.main.name].centres[:, 1]
+        order = np.argsort(rows, kind="stable")
+        strips = rows[order] // max(1, RELEASE_BYTES // (4 * self.main.footprint.shape[1]))
+        for strip in np.split(order, np.flatnonzero(np.diff(strips)) + 1) if len(order) else ():
+            for batch in np.array_split(strip, math.ceil(len(strip) / max(1, BATCH_PIXELS // size**2))):
+                chosen = {
+                    band: regridding.Placement(placement.centres[batch], placement.steps[batch])
+                    for band, placement in placements.items()
+                }
+                windows = {band: regridding.cut(self.bands[band], chosen[band], size) for band in chosen}
+                yield Cuts(batch, axes[batch], offsets[batch] + size // 2, windows, chosen)
+            for image in self.bands.values():
+                image.release()
+
+    def _shares_grid(self, image: BandImage) -> bool:
+        # A band without a WCS, beside one of its size that has one, is taken to share it.
+        footprint, main = image.footprint, self.main.footprint
+        return image is self.main or (footprint.shape == main.shape and footprint.on_sky != main.on_sky)
+
+    def _check_scale(self, image: BandImage) -> None:
+        scale, nominal = image.footprint.pixel_scale, self.survey.pixel_scale
+        if not nominal / SCALE_RANGE <= scale <= nominal * SCALE_RANGE:
+            raise InputError(
+                f"{image.units['image'].path}: pixels of {scale:.3g}″ are over {SCALE_RANGE} times "
+                f"off the survey's {nominal}″; check the WCS and the survey"
+            )

@@ -1,0 +1,172 @@
+"""What a file holds, from its name and headers: which band, and image, noise, flags or PSF."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from lensgrading.errors import InputError
+from lensgrading.surveys.fitsfile import Unit, read_units, reading
+from lensgrading.surveys.footprint import Footprint, has_wcs
+from simulation.survey import Role, Survey
+
+FITS_SUFFIX = re.compile(r"(\.(fits?|fts)(\.(fz|gz))*|\.fz)$", re.IGNORECASE)
+TABLE_SUFFIX = re.compile(r"\.(csv|tsv|txt|dat|ecsv|vot|votable|xml|parquet|cat|ldac)$", re.IGNORECASE)
+SEPARATORS = "-_. "
+ROLE_WORDS: dict[Role, tuple[str, ...]] = {
+    "image": ("sci", "science", "flux", "bgsub", "img", "image"),
+    "weight": ("wei", "weight", "weightmap", "wht", "ivar", "invvar"),
+    "rms": ("rms", "rmsmap", "noise", "noise_map", "sigma", "err", "error"),
+    "variance": ("var", "variance"),
+    "flags": ("msk", "mask", "flag", "flags", "dq"),
+    "psf": ("psf", "catalog_psf", "grid_psf"),
+    "catalogue": ("cat", "catalog", "catalogue", "src", "catalogtile"),
+}
+NOISE_ROLES: tuple[Role, ...] = ("rms", "weight", "variance")
+Key = TypeVar("Key", bound=str)
+
+
+@dataclass(frozen=True)
+class Plane:
+    unit: Unit
+    band: str  # empty when nothing names it
+    role: Role
+
+
+@dataclass
+class File:
+    path: Path
+    survey: Survey
+    name: str  # without suffixes; the original one where an archive has renamed the file
+    tile: str = ""
+    planes: list[Plane] = field(default_factory=list)
+    is_catalogue: bool = False
+    ignored_because: str = ""
+
+    @cached_property
+    def footprint(self) -> Footprint | None:
+        located = (p.unit for p in self.planes if p.role != "psf" and has_wcs(p.unit))
+        return next((Footprint.of(unit, self.survey.pixel_scale) for unit in located), None)
+
+    @property
+    def common_stem(self) -> str:
+        """The name less the words for this file's own band and role."""
+        stem = self.name
+        own = {plane.band for plane in self.planes}
+        roles = [word for words in _role_words(self.survey).values() for word in words]
+        bands = [word for band in own - {""} for word in _band_words(self.survey)[band]]
+        for words in (roles, bands):
+            if found := list(_any_of(tuple(words)).finditer(stem)):
+                before, after = stem[: found[-1].start()], stem[found[-1].end() :]
+                stem = before + after[1:] if before else after
+        return stem.strip(SEPARATORS)
+
+
+def stem_of(name: str) -> str:
+    return TABLE_SUFFIX.sub("", FITS_SUFFIX.sub("", name))
+
+
+def recognise(path: Path, survey: Survey) -> File:
+    file = File(path, survey, stem_of(path.name))
+    units = [] if TABLE_SUFFIX.search(path.name) else read_units(path)
+    with reading(path, "FITS"):
+        labels = [file.name]
+        if units:
+            if file.name.startswith("ADP") and (original := units[0].first(survey.header.original_name)):
+                file.name = stem_of(str(original))
+            labels = [file.name, str(units[0].header.get("OBJECT", ""))]
+        if survey.tile_pattern:
+            found = (re.search(survey.tile_pattern, label, re.IGNORECASE) for label in labels)
+            file.tile = next((match[match.lastindex or 0] for match in found if match), "")
+        _classify(file, units)
+    return file
+
+
+def _classify(file: File, units: list[Unit]) -> None:
+    survey, images = file.survey, [unit for unit in units if unit.is_image]
+    category = str(units[0].header.get("PRODCATG", "")) if units else ""
+    role = _last_named(category, _role_words(survey)) or _last_named(file.name, _role_words(survey))
+    # Only an archive's own names say reliably that a product is of no use.
+    unwanted = _any_of(survey.roles.get("ignored", ())).search(file.name) if file.tile else None
+    if unwanted:
+        file.ignored_because = f"{unwanted[0]} products are not used"
+    elif images:
+        file.planes = _planes(images, units[0], file, None if role == "catalogue" else role)
+        if not file.planes:
+            stated, known = _stated_band(images[0], units[0], survey), ", ".join(survey.bands)
+            file.ignored_because = f"its band, {stated}, is not one of {survey.name}: {known}"
+    elif units and not any(unit.is_table for unit in units):
+        raise InputError(f"{file.path}: the file holds no image")
+    elif role == "catalogue":
+        file.is_catalogue = True
+    else:
+        file.ignored_because = "a table that is not named as a catalogue"
+
+
+def _planes(images: list[Unit], primary: Unit, file: File, file_role: Role | None) -> list[Plane]:
+    """The first extension for each band and role."""
+    survey = file.survey
+    labels = [_read_label(str(unit.header.get("EXTNAME", "")), survey) for unit in images]
+    named_by_band = any(_band_called(rest, survey) for _, rest in labels)
+    planes: dict[tuple[str, Role], Plane] = {}
+    for unit, (role, rest) in zip(images, labels, strict=True):
+        band = _band_called(rest, survey)
+        # Writers call any image extension SCI or IMAGE, so that alone does not outvote the name.
+        if band is None and (role is None or (role == "image" and unit is images[0])):
+            role = file_role
+        if band is None and named_by_band and rest:
+            continue
+        if band is None and (stated := _stated_band(unit, primary, survey)):
+            band = _band_called(stated, survey)
+            if band is None:
+                continue
+        if len(unit.shape) > 2:
+            raise InputError(f"{file.path}: a cube; save each band as its own file or named extension")
+        plane = Plane(unit, band or _last_named(file.name, _band_words(survey)) or "", role or "image")
+        planes.setdefault((plane.band, plane.role), plane)
+    found = list(planes.values())
+    # What is left of a file whose own images are of other bands belongs to those.
+    return found if len(found) == len(images) or any(p.band or p.role == "image" for p in found) else []
+
+
+def _read_label(extension: str, survey: Survey) -> tuple[Role | None, str]:
+    """The role in a name such as NIR_Y_RMS, and the rest of it."""
+    role = _last_named(extension, _role_words(survey))
+    rest = _any_of(_role_words(survey)[role]).sub("", extension) if role else extension
+    return role, rest.strip(SEPARATORS)
+
+
+def _band_called(name: str, survey: Survey) -> str | None:
+    """The whole name must match: DES_G is not KiDS's g."""
+    return next((band for band, words in _band_words(survey).items() if _any_of(words).fullmatch(name)), None)
+
+
+def _stated_band(unit: Unit, primary: Unit, survey: Survey) -> str:
+    return str(unit.first(survey.header.band) or primary.first(survey.header.band) or "")
+
+
+def _role_words(survey: Survey) -> dict[Role, tuple[str, ...]]:
+    return {role: words + survey.roles.get(role, ()) for role, words in ROLE_WORDS.items()}
+
+
+def _band_words(survey: Survey) -> dict[str, tuple[str, ...]]:
+    return {name: (name, *band.aliases) for name, band in survey.bands.items()}
+
+
+def _last_named(text: str, vocabulary: dict[Key, tuple[str, ...]]) -> Key | None:
+    ends = {
+        (match.end(), len(match[0])): key
+        for key, words in vocabulary.items()
+        for match in _any_of(words).finditer(text)
+    }
+    return ends[max(ends)] if ends else None
+
+
+@cache
+def _any_of(words: Iterable[str]) -> re.Pattern[str]:
+    """Matches the words whole, in any case, and with -, _ or a space between their parts."""
+    longest_first = sorted(words, key=len, reverse=True)
+    spellings = ["[-_ ]".join(map(re.escape, re.split("[-_]", word))) for word in longest_first]
+    return re.compile(rf"(?<![a-z0-9])(?:{'|'.join(spellings) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
