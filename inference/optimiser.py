@@ -21,7 +21,7 @@ class Optimiser:
         ]
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         for kernel, matrix in zip(self.kernels, self.matrices, strict=True):
             assert kernel.grad is not None
             matrix.grad, kernel.grad = _as_matrix(kernel.grad), None

@@ -40,9 +40,7 @@ def serve(listener: socket.socket, announce: Callable[[str], None]) -> None:
     link = f"http://{HOST}:{listener.getsockname()[1]}{login_path(first_admin())}"
     connection.close()
     with contextlib.suppress(KeyboardInterrupt), _running([site, worker], listener) as processes:
-        announce(
-            f"\nThis link signs the admin in, once:\n\n    {link}\n\nCtrl-C stops the site."
-        )
+        announce(f"\nThis link signs the admin in, once:\n\n    {link}\n\nCtrl-C stops the site.")
         while all(process.poll() is None for process in processes):
             time.sleep(0.2)
         raise InputError("The site or its worker has stopped; the cause is printed above.")

@@ -15,6 +15,7 @@ from simulation.survey import Survey
 # Median, smallest and largest Einstein radius, in arcseconds, of lenses that each finder can see.
 EINSTEIN_RADII = {"kids": (1.8, 0.85, 5.0), "euclid": (1.1, 0.4, 4.0)}
 CLUMPS = 2
+REFINEMENT = (384, 128)  # enough for sources without steep cusps
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _clumpy_sources(einstein_radius: Tensor, dice: Dice) -> list[Sersic]:
 
 def draw_arcs(arcs: Arcs, grid: Grid, psf: Tensor) -> Tensor:
     """Noiseless images, (N, bands, S, S), of sources with unit flux in the detection band."""
-    lensed = draw_lensed(arcs.lens, arcs.sources, grid)
+    lensed = draw_lensed(arcs.lens, arcs.sources, grid, REFINEMENT)
     return convolve(lensed[:, None], psf) * arcs.colours[..., None, None]
 
 

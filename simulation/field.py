@@ -21,7 +21,8 @@ from simulation.survey import Survey
 STRIP = 512  # rows
 # Objects per square degree brighter than magnitude 22.5, and the slope of log N.
 GALAXY_COUNTS, STAR_COUNTS = (14_500, 0.36), (3_000, 0.14)
-BRIGHTEST, FAINTEST, LENS_MAGNITUDES = 15.0, 25.3, (18.0, 20.3)
+BRIGHTEST, FAINTEST = 15.0, 25.3
+LENS_MAGNITUDES = {"kids": (18.0, 19.9), "euclid": (19.3, 21.6)}
 # The faintest magnitude that is drawn in a frame of so many arcseconds.
 FRAMES = ((18.0, 44.0), (20.5, 24.0), (23.0, 12.0), (math.inf, 0.0))
 SMALLEST_FRAME, FRAME_BATCH_PIXELS = 29, 2**18
@@ -54,14 +55,14 @@ class Field:
         self.magnitudes = {
             "galaxy": galaxies,
             "star": stars,
-            "lens": dice.times(lenses).uniform(*LENS_MAGNITUDES)[:, 0],
+            "lens": dice.times(lenses).uniform(*LENS_MAGNITUDES[survey.name])[:, 0],
         }
-        self.places = {
-            # Lenses keep off the edges, where they could not be graded.
-            kind: dice.times(len(values)).uniform(*((0.08, 0.92) if kind == "lens" else (0, 1)), 2)
-            * torch.tensor(shape)
-            for kind, values in self.magnitudes.items()
+        places = {
+            kind: dice.times(len(values)).uniform(columns=2) for kind, values in self.magnitudes.items()
         }
+        # Lenses keep off the edges, where they could not be graded.
+        places["lens"] = 0.08 + 0.84 * places["lens"]
+        self.places = {kind: share * torch.tensor(shape) for kind, share in places.items()}
 
     def strips(self) -> Iterator[Tensor]:
         """Noiseless (bands, rows, columns), from the first row on. Then `objects` is complete."""
@@ -110,7 +111,8 @@ class Field:
         """The objects, their arcs, and their redshifts and Einstein radii."""
         survey, dice, zeros = self.survey, self.dice.times(len(magnitude)), torch.zeros_like(magnitude)
         if kind == "star":
-            stars = draw_stars(self.seeing, grid, *(shift * grid.pixel_scale)[:, None, None], dice)
+            x, y = (shift * grid.pixel_scale)[:, None, None]
+            stars = draw_stars(self.seeing, grid, x, y, dice)
             return (
                 stars * (flux_of(magnitude) * star_colours(survey, dice))[..., None, None],
                 0,

@@ -90,7 +90,9 @@ def _disc(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dic
     index = torch.where(passive, dice.uniform(0.8, 2), dice.uniform(0.45, 1.3))
     centre_x, centre_y = dice.offset(size * dice.uniform() ** 2 * torch.where(passive, 0.05, 0.3))
     e1, e2 = ellipticity(flattening, angle)
-    smooth = draw_sersic(Sersic(torch.ones_like(size), size, index, e1, e2, centre_x, centre_y), grid)
+    smooth = draw_sersic(
+        Sersic(torch.ones_like(size), size, index, e1, e2, centre_x, centre_y), grid, (96, 48, 16, 8)
+    )
     smooth = smooth.flatten(1).clamp(min=0)
 
     major, minor = rotate(*grid.centres(), angle)

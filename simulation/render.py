@@ -14,8 +14,8 @@ from simulation.mass import Lens, source_position
 Brightness = Callable[[Tensor, Tensor], Tensor]
 
 # How many cells are split 3 × 3 at each depth.
-CUSP_REFINEMENT = (96, 48, 16, 8)
-ARC_REFINEMENT = (384, 128)
+CUSP_REFINEMENT = (96, 64, 32, 16, 8, 8)
+ARC_REFINEMENT = (384, 512, 384, 128, 32, 8)
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,9 @@ def pixelate(brightness: Brightness, grid: Grid, refinement: Sequence[int]) -> T
         total = total.scatter_add(1, pixel, (parts.mean(2) - coarse) / 9 ** (depth - 1))
 
         parts, pixel = parts.detach(), pixel.repeat_interleave(9, dim=1)
-        contrast = 1 - parts.amin(2, keepdim=True) / parts.amax(2, keepdim=True).clamp(min=1e-30)
-        roughness = (parts * contrast).flatten(1)
+        # Second differences through the middle part, shared out by brightness.
+        bend = (parts[..., :4] + parts[..., 5:].flip(2) - 2 * parts[..., 4:5]).abs().sum(2, keepdim=True)
+        roughness = (parts * (bend / parts.amax(2, keepdim=True).clamp(min=1e-30))).flatten(1)
     return grid.images(total)
 
 
@@ -78,17 +79,19 @@ def convolve(images: Tensor, kernels: Tensor) -> Tensor:
     return blurred[..., half : half + size, half : half + size]
 
 
-def draw_sersic(profile: Sersic, grid: Grid) -> Tensor:
-    return pixelate(lambda x, y: sersic(x, y, profile), grid, CUSP_REFINEMENT)
+def draw_sersic(profile: Sersic, grid: Grid, refinement: Sequence[int] = CUSP_REFINEMENT) -> Tensor:
+    return pixelate(lambda x, y: sersic(x, y, profile), grid, refinement)
 
 
-def draw_lensed(lens: Lens, sources: Sequence[Sersic], grid: Grid) -> Tensor:
+def draw_lensed(
+    lens: Lens, sources: Sequence[Sersic], grid: Grid, refinement: Sequence[int] = ARC_REFINEMENT
+) -> Tensor:
     def brightness(x: Tensor, y: Tensor) -> Tensor:
         beta_x, beta_y = source_position(x, y, lens)
         first, *others = (sersic(beta_x, beta_y, source) for source in sources)
         return sum(others, first)
 
-    return pixelate(brightness, grid, ARC_REFINEMENT)
+    return pixelate(brightness, grid, refinement)
 
 
 def draw_lens_system(lens: Lens, light: Sersic, source: Sersic, grid: Grid, psf: Tensor) -> Tensor:

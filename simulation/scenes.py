@@ -118,7 +118,9 @@ class SceneMixer:
         closest = 1.3 * self.survey.bands[self.survey.detection_band].seeing
         band_flux = large[:, self.survey.detection_index].sum((1, 2))
 
-        def scatter(bank: Tensor, per_field: float, close: bool, magnitudes: tuple[float, ...]) -> None:
+        def scatter(
+            bank: Tensor, per_field: float, close: bool, magnitudes: tuple[float, float] | None = None
+        ) -> None:
             some = dice.times(round(per_field * FIELDS))
             # Some fields are crowded and some empty.
             field = (some.uniform()[:, 0] ** 1.4 * FIELDS).long()
@@ -132,12 +134,12 @@ class SceneMixer:
                 paste(fields[args[0]], bank[args[1]], *args[2:])
 
         area = (size * scale / 14) ** 2
-        scatter(small, 5 * area, False, ())
-        scatter(small, 0.7, True, ())
+        scatter(small, 5 * area, False)
+        scatter(small, 0.7, True)
         scatter(large, 0.7 * area, False, (18.5, 23))
         scatter(large[:PASSIVE], 0.3, True, (19.5, 23))
         scatter(large, 0.15, True, (19, 23))
-        scatter(large[-STARS:], 0.12, False, ())
+        scatter(large[-STARS:], 0.12, False)
         return fields
 
     def _add_seams(self, images: Tensor, noises: Tensor, sky_noise: Tensor, dice: Dice) -> None:

@@ -2,8 +2,8 @@
 const form = document.getElementById("import");
 
 form.addEventListener("change", () => {
-  const files = [...form.elements.files.files, ...form.elements.catalogue.files];
+  const files = [...form.elements.uploads.files, ...form.elements.catalogue.files];
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const tooMuch = files.length > Number(form.dataset.maxFiles) || bytes > Number(form.dataset.maxBytes);
-  form.elements.files.setCustomValidity(tooMuch ? "That is past the upload limit. Use a folder on the server." : "");
+  form.elements.uploads.setCustomValidity(tooMuch ? "That is past the upload limit. Use a folder on the server." : "");
 });

@@ -10,7 +10,7 @@ from lensgrading.errors import InputError
 class LoginTokens(PasswordResetTokenGenerator):
     key_salt = "lensgrading.login"
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         # Django's own drops the microseconds, so a link made and used in one second would last.
         return f"{user.pk}{user.password}{user.last_login}{timestamp}"
 

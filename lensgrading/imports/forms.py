@@ -16,7 +16,7 @@ class ManyFilesInput(forms.FileInput):
 class ManyFilesField(forms.Field):
     widget = ManyFilesInput
 
-    def to_python(self, value: list[UploadedFile] | None) -> list[UploadedFile]:
+    def to_python(self, value: "list[UploadedFile[bytes]] | None") -> "list[UploadedFile[bytes]]":
         return value or []
 
 
@@ -31,7 +31,7 @@ class ImportForm(forms.Form):
         initial="tiles",
         widget=forms.RadioSelect,
     )
-    files = ManyFilesField(label="Upload files", required=False)
+    uploads = ManyFilesField(label="Upload files", required=False)
     folder = forms.CharField(
         label="Or take a folder on the server",
         required=False,
@@ -55,18 +55,18 @@ class ImportForm(forms.Form):
     )
 
     def clean(self) -> dict[str, Any] | None:
-        if not self.errors and bool(self.cleaned_data["files"]) == bool(self.cleaned_data["folder"]):
+        if not self.errors and bool(self.cleaned_data["uploads"]) == bool(self.cleaned_data["folder"]):
             raise forms.ValidationError("Either upload files or choose a folder.")
         return super().clean()
 
     def to_request(self) -> ImportRequest:
         """Stores the uploads."""
         fields = self.cleaned_data
-        path = store_uploads(fields["files"]) if fields["files"] else under_roots(fields["folder"])
-        if fields["kind"] == "votes" and len(fields["files"]) > 1:
+        path = store_uploads(fields["uploads"]) if fields["uploads"] else under_roots(fields["folder"])
+        if fields["kind"] == "votes" and len(fields["uploads"]) > 1:
             raise InputError("Upload one table of votes at a time.")
-        if fields["kind"] == "votes" and fields["files"]:
-            path /= fields["files"][0].name
+        if fields["kind"] == "votes" and fields["uploads"]:
+            path /= fields["uploads"][0].name
         upload = fields["catalogue"] if fields["kind"] == "tiles" else None
         catalogue = store_uploads([upload]) / upload.name if upload else None
         cuts = [line for line in fields["cuts"].splitlines() if line.strip()]

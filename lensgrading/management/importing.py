@@ -1,6 +1,7 @@
 """What import_tiles and import_cutouts share."""
 
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,7 +70,7 @@ class ImportCommand(Command):
 
     def _show(self, plan: "Plan", limit: int | None) -> None:
         survey = plan.discovery.survey
-        lists = {
+        lists: dict[str, Sequence[tuple[object, str]]] = {
             f"{survey.title or survey.name} {plan.request.kind} recognised": plan.recognised,
             "Files ignored": plan.discovery.ignored,
         }

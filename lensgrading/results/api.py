@@ -13,7 +13,7 @@ def candidates(request: Request, pk: int) -> Response:
     """The ranked table. Ids are strings, since JSON numbers cannot hold 19 digits."""
     campaign = campaign_to_run(request, pk)
     ranked, pages = ranked_candidates(campaign), PageNumberPagination()
-    places: list[int] = pages.paginate_queryset(range(ranked.count()), request) or []  # type: ignore[arg-type]
+    places: list[int] = pages.paginate_queryset(range(ranked.count()), request) or []
     rows = candidate_rows(campaign, ranked[places[0] : places[-1] + 1], places[0] + 1) if places else []
     return pages.get_paginated_response(
         [{column.name: row[column.name] for column in RANKED_TABLE} for row in rows]

@@ -63,9 +63,21 @@ def _write(path: Path, suffix: str, columns: Sequence[Column], rows: Rows) -> No
                 [guarded(cell) if isinstance(cell := row.get(name), str) else cell for name in names]
                 for row in rows
             )
+    elif suffix == "parquet":
+        _write_parquet(path, _astropy_table(columns, rows, ascii_only=False))
     else:
         astropy_format = {"ecsv": "ascii.ecsv", "vot": "votable"}.get(suffix, suffix)
         _astropy_table(columns, rows, ascii_only=suffix == "fits").write(path, format=astropy_format)
+
+
+def _write_parquet(path: Path, table: "Table") -> None:
+    """With astropy's metadata, for units, but true nulls: other readers would take its masks for zeros."""
+    import pyarrow
+    from pyarrow import parquet
+
+    table.filled()[:0].write(path, format="parquet")
+    columns = {column.name: pyarrow.array(column.data.data, mask=column.mask) for column in table.itercols()}
+    parquet.write_table(pyarrow.table(columns, metadata=parquet.read_schema(path).metadata), path)
 
 
 def _astropy_table(columns: Sequence[Column], rows: Rows, *, ascii_only: bool) -> "Table":

@@ -49,8 +49,7 @@ class BandImage:
         flux, noise, flagged = image.windows(corners, shape), None, None
         no_data = np.isinf(flux)
         if image.stored.dtype.kind == "f":
-            # Coadds are exactly zero where no exposure reaches.
-            no_data |= flux == 0
+            no_data |= _runs_of_zeros(flux)
         if self.noise_role:
             noise = self.planes[self.noise_role].windows(corners, shape)
             with np.errstate(divide="ignore", invalid="ignore"):
@@ -67,3 +66,17 @@ class BandImage:
     def release(self) -> None:
         for plane in self.planes.values():
             plane.release()
+
+
+def _runs_of_zeros(flux: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Coadds are exactly zero where no exposure reaches. A lone zero is only rounding."""
+    zeros: NDArray[np.bool_] = flux == 0
+    some = zeros.any(axis=(1, 2))
+    if some.any():
+        runs = np.zeros_like(chosen := zeros[some])
+        for found, marked in ((chosen, runs), (chosen.mT, runs.mT)):
+            starts = found[..., :-3] & found[..., 1:-2] & found[..., 2:-1] & found[..., 3:]
+            for step in range(4):
+                marked[..., step : step + starts.shape[-1]] |= starts
+        zeros[some] = runs
+    return zeros

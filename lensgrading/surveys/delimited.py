@@ -18,8 +18,10 @@ SEPARATORS = ",;\t| "
 Row = tuple[int, list[str]]  # the line number and the cells
 
 
-def read_delimited(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list[str], list[Row]] | None:
-    """The first row that passes for the header, under any separator, and the rows below it."""
+def read_delimited(
+    path: Path, is_header: Callable[[list[str]], bool]
+) -> tuple[list[str], list[Row], str] | None:
+    """The first row that passes for the header, the rows below it, and their separator."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(
             f"{path}: past the limit of {MAX_BYTES >> 20} MB for a text table; use FITS or Parquet"
@@ -35,7 +37,7 @@ def read_delimited(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[
             header = [cells[0].lstrip("# "), *cells[1:]] if cells[0] != "#" or separator != " " else cells[1:]
             if is_header(header):
                 data = (row for row in rows if not _is_comment(row[1], len(header)) and row[1] != cells)
-                return header, [_fitted(row, len(header), path) for row in data]
+                return header, [_fitted(row, len(header), path) for row in data], separator
     return None
 
 

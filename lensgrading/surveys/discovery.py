@@ -128,7 +128,7 @@ def _recognise_all(paths: Sequence[Path], discovery: Discovery) -> list[File]:
                 discovery.problems.append(str(error))
                 continue
             files.append(file)
-            discovery.simulated |= any(plane.unit.header.get(SIMULATED_KEY) is True for plane in file.planes)
+            discovery.simulated |= any(plane.unit.first((SIMULATED_KEY,)) is True for plane in file.planes)
             if file.ignored_because:
                 discovery.ignored.append((path, file.ignored_because))
         else:
@@ -175,7 +175,7 @@ def _assemble(name: str, group: Group, discovery: Discovery) -> FileSet:
 
 
 def _age(file: File) -> tuple[str, str]:
-    return str(file.planes[0].unit.header.get("DATE", "")), file.name
+    return str(file.planes[0].unit.first(("DATE",)) or ""), file.name
 
 
 def _has_archive_name(file: File) -> bool:

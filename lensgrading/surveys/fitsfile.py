@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,12 @@ class Unit:
 
     path: Path
     index: int
-    header: fits.Header
+    text: bytes
     offset: int
+
+    @cached_property
+    def header(self) -> fits.Header:
+        return fits.Header.fromstring(self.text)
 
     @property
     def is_compressed(self) -> bool:
@@ -58,7 +63,8 @@ class Unit:
         return int(abs(self.header["BITPIX"]) // 8 * values)
 
     def first(self, keys: tuple[str, ...]) -> Any:
-        return next((value for key in keys if (value := self.header.get(key)) not in (None, "")), None)
+        with reading(self.path, "FITS"):
+            return next((value for key in keys if (value := self.header.get(key)) not in (None, "")), None)
 
     def number(self, keys: tuple[str, ...]) -> float | None:
         try:
@@ -96,8 +102,8 @@ def read_units(path: Path) -> list[Unit]:
             raise InputError(f"{path}: {'not a FITS file' if start else 'the file is empty'}")
         stream.seek(0)
         units: list[Unit] = []
-        while header := _read_header(stream, path):
-            unit = Unit(path, len(units), header, stream.tell())
+        while text := _read_header(stream, path):
+            unit = Unit(path, len(units), text, stream.tell())
             _check_size(unit)
             units.append(unit)
             if is_gzipped(path) and unit.size > MAX_GZIP_SKIP:
@@ -110,17 +116,17 @@ def read_units(path: Path) -> list[Unit]:
         return units
 
 
-def _read_header(stream: BufferedIOBase, path: Path) -> fits.Header | None:
+def _read_header(stream: BufferedIOBase, path: Path) -> bytes:
     blocks = [stream.read(BLOCK)]
     if not blocks[0].startswith((b"SIMPLE  ", b"XTENSION")):
-        return None
+        return b""
     while not any(blocks[-1].startswith(b"END     ", at) for at in range(0, BLOCK, CARD)):
         if len(blocks[-1]) < BLOCK:
             raise EOFError
         if len(blocks) == MAX_HEADER_BLOCKS:
             raise InputError(f"{path}: a header is longer than {MAX_HEADER_BLOCKS * 36:,} cards")
         blocks.append(stream.read(BLOCK))
-    return fits.Header.fromstring(b"".join(blocks))
+    return b"".join(blocks)
 
 
 def _check_size(unit: Unit) -> None:

@@ -1,5 +1,6 @@
 """Where an image lies on the sky, and where the sky lies on the image."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -52,7 +53,7 @@ class Footprint:
 
     @property
     def radius(self) -> float:
-        return float(np.hypot(*self.shape)) / 2 * self.pixel_scale
+        return math.hypot(*self.shape) / 2 * self.pixel_scale
 
     def to_sky(self, pixels: Floats) -> tuple[Floats, Floats]:
         world = self.wcs.all_pix2world(pixels, 0)
@@ -88,4 +89,4 @@ class Footprint:
 
 
 def has_wcs(unit: Unit) -> bool:
-    return str(unit.header.get("CTYPE1", ""))[4:5] == "-"
+    return str(unit.first(("CTYPE1",)))[4:5] == "-"

@@ -59,11 +59,11 @@ class Mosaic:
     def fingerprint(self) -> str:
         """The same for the same tile, wherever its files have been moved."""
         headers = [
-            f"{band} {role} {unit.header.tostring()}"
+            f"{band} {role}".encode() + unit.text
             for band, image in self.bands.items()
             for role, unit in sorted(image.units.items())
         ]
-        return hashlib.sha256("".join([self.files.name, *headers]).encode()).hexdigest()
+        return hashlib.sha256(b"".join([self.files.name.encode(), *headers])).hexdigest()
 
     def unpack(self) -> None:
         """Open every band now, side by side, since compressed ones take a while."""

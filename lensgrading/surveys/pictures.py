@@ -10,13 +10,13 @@ from scipy import ndimage
 from lensgrading.surveys.stamp import BandStamp, Stamp
 from simulation.survey import Survey, microjansky
 
-Plane = NDArray[np.float32]
+Plane = NDArray[np.floating]
 
 BLACK = -1.0  # noise levels
 SOFTENING = 4.0  # noise levels at which the stretch turns logarithmic
 LEAST_WHITE = 40.0  # noise levels; keeps the sky dark around a faint source
 CORE = 1.5  # arcsec in which the peak that sets white is sought
-SATURATION = 1.25
+SATURATION = 1.4
 NO_DATA = (22, 26, 36)
 
 
@@ -65,7 +65,7 @@ def _hues(flux: dict[str, Plane], noise: dict[str, float], stamp: Stamp) -> Plan
     if len(matched) == 2:
         matched.insert(1, (matched[0] + matched[1]) / 2)
     # The floor greys the sky, whose colour is only noise.
-    channels = np.maximum(np.stack(matched, axis=-1), 0) + 0.8 * float(np.mean(list(noise.values())))
+    channels = np.maximum(np.stack(matched, axis=-1), 0) + 1.6 * float(np.mean(list(noise.values())))
     hues: Plane = (channels / channels.mean(axis=2, keepdims=True)) ** SATURATION
     hues[np.any([np.isnan(stamp.bands[band].flux) for band in flux], axis=0)] = 1
     return hues

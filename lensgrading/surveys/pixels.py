@@ -36,7 +36,7 @@ class Pixels:
             header = unit.header
             stored = np.ndarray(unit.shape, STORED_TYPES[header["BITPIX"]], mapping, unit.offset)
             blank = header.get("BLANK") if header["BITPIX"] > 0 else None
-            return cls(stored, mapping, header.get("BSCALE", 1), header.get("BZERO", 0), blank)
+            return cls(stored, mapping, float(header.get("BSCALE", 1)), float(header.get("BZERO", 0)), blank)
 
     @classmethod
     def _decompressed(cls, unit: Unit) -> "Pixels":

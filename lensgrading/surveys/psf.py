@@ -26,7 +26,7 @@ class PsfProduct:
 
     def __init__(self, unit: Unit) -> None:
         self.pixels = Pixels.open(unit)
-        self.size = int(unit.header.get("STMPSIZE", 0))
+        self.size = int(unit.number(("STMPSIZE",)) or 0)
         if self.size and self.size < max(unit.shape):
             with reading(unit.path, "a PSF product"):
                 table = fits.getdata(unit.path, unit.index + 1, memmap=False)

@@ -36,7 +36,8 @@ def stamp_grids(positions: Floats, jacobians: Floats, pixel_scale: float) -> tup
     steps[upright] = nearest[upright]
     # The middle of an even cutout lies between pixels; rounding noise must not pick the side.
     from_pixel = np.nan_to_num(positions - np.floor(positions + 0.501))
-    return np.linalg.solve(jacobians, steps), np.linalg.solve(steps, from_pixel[..., None])[..., 0]
+    offsets = np.linalg.solve(steps, from_pixel[..., None])[..., 0]
+    return np.linalg.solve(jacobians, steps).astype(float), offsets.astype(float)
 
 
 def place(positions: Floats, jacobians: Floats, axes: Floats, offsets: Floats) -> Placement:

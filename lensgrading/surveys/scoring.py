@@ -44,7 +44,8 @@ def score_centre(mosaic: Mosaic, finder: Finder) -> Scored:
 def _score_cuts(cuts: Cuts, mosaic: Mosaic, finder: Finder) -> list[Scored]:
     survey = mosaic.survey
     masked = {band: windows.masked() for band, windows in cuts.bands.items()}
-    coverage = sum(np.isfinite(flux).mean(axis=(1, 2)) for flux in masked.values()) / len(survey.bands)
+    usable = [np.isfinite(flux).mean(axis=(1, 2)) for flux in masked.values()]
+    coverage = np.sum(usable, axis=0) / len(survey.bands)
     if survey.detection_band not in masked:
         return [Scored(None, f"no {survey.detection_band} image", share) for share in coverage.tolist()]
 

@@ -39,11 +39,12 @@ class Geometry(msgspec.Struct, frozen=True):
         if self.ra is None or self.dec is None:
             return {}
         matrix = np.array(self.axes) * [[-1], [1]] / 3600
-        return {
+        cards: dict[str, str | float] = {
             "CTYPE1": "RA---TAN", "CRVAL1": self.ra, "CRPIX1": self.origin[0] + 1,
             "CTYPE2": "DEC--TAN", "CRVAL2": self.dec, "CRPIX2": self.origin[1] + 1,
             "RADESYS": "ICRS", "LONPOLE": 180.0,
-        } | {f"CD{i + 1}_{j + 1}": float(value) for (i, j), value in np.ndenumerate(matrix)}  # fmt: skip
+        }  # fmt: skip
+        return cards | {f"CD{i + 1}_{j + 1}": float(value) for (i, j), value in np.ndenumerate(matrix)}
 
 
 @dataclass(frozen=True)

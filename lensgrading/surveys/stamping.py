@@ -20,7 +20,8 @@ def cut_stamps(mosaic: Mosaic, ra: Floats, dec: Floats) -> Iterator[tuple[int, S
         bands = {band: _band_stamps(cuts, psf, mosaic.zero_point(band)) for band, psf in psfs.items()}
         for row, index in enumerate(cuts.indices.tolist()):
             position = (float(ra[index]), float(dec[index])) if on_sky else (None, None)
-            geometry = Geometry(*position, tuple(cuts.origins[row].tolist()), cuts.axes[row].tolist())
+            x, y = cuts.origins[row].tolist()
+            geometry = Geometry(position[0], position[1], (x, y), cuts.axes[row].tolist())
             yield index, Stamp({band: stamps[row] for band, stamps in bands.items()}, geometry)
 
 

@@ -35,6 +35,7 @@ class Table:
     columns: Sequence[Any]  # arrays, perhaps masked or with a unit
     header: Mapping[str, Any] = field(default_factory=dict)
     lines: Sequence[int] = ()
+    separator: str = ""
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -80,7 +81,7 @@ class Table:
         if values.dtype.kind == "i" and values.dtype.itemsize > 1:
             # Euclid's null is the largest integer, whether or not the header says so.
             values = np.ma.masked_equal(values, np.iinfo(values.dtype).max)
-        return np.asarray(values.astype(np.float64).filled(np.nan))
+        return np.ma.filled(values.astype(np.float64), np.nan)
 
     def _values(self, column: int) -> np.ma.MaskedArray[Any, Any]:
         values = self.columns[column]
@@ -106,7 +107,8 @@ class Table:
         """A comma is a decimal mark, unless the column could as well be in thousands."""
         with_comma = [row for row, cell in enumerate(cells) if "," in cell]
         in_threes = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cells[row]) for row in with_comma)
-        if with_comma and in_threes and any(re.fullmatch(r"[-+]?[\d.]+", cell) for cell in cells):
+        plain = any(re.fullmatch(r"[-+]?[\d.]+", cell) for cell in cells)
+        if with_comma and in_threes and plain and self.separator != ";":
             message = (
                 f"the comma in {self.names[column]} “{cells[with_comma[0]]}” may mark decimals or thousands"
             )
@@ -140,11 +142,11 @@ def read_table(path: Path, required: Required) -> Table:
             read = astropy_table.Table.read(path, format=ASTROPY_FORMATS[suffix], **options)
             table = Table(path, read.colnames, list(read.itercols()), read.meta)
         else:
-            header, rows = read_delimited(path, has_required) or ([], [])
+            header, rows, separator = read_delimited(path, has_required) or ([], [], "")
             cells: NDArray[np.object_] = np.array([row for _, row in rows], object).reshape(
                 len(rows), len(header)
             )
-            table = Table(path, header, list(cells.T), lines=[line for line, _ in rows])
+            table = Table(path, header, list(cells.T), lines=[line for line, _ in rows], separator=separator)
     if not has_required(table.names):
         wanted = ", ".join(required)
         found = f"; it has {', '.join(table.names[:12])}" if table.names else ""

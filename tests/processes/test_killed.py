@@ -1,0 +1,28 @@
+import os
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.processes.conftest import wait_for
+from tests.processes.test_search import table
+
+
+@pytest.mark.parametrize("finisher", ["command", "worker"])
+def test_a_killed_import_resumes_to_the_same_result(product, page, kids_tile, finisher):
+    def importing(name):
+        return "import_tiles", kids_tile, "--campaign", name, "--selection", "all"
+
+    with product.started(*importing("killed")) as process:
+        # The file appears once the selection is made, just before scoring.
+        wait_for(lambda: list(product.home.glob("tiles/*.safetensors")))
+        os.kill(process.pid, signal.SIGKILL)
+    if finisher == "command":
+        assert "Imported before" not in product.run(*importing("killed"))
+    product.run(*importing("whole"))
+    if finisher == "worker":
+        with product.serving() as site:
+            page.goto(site.link)
+            page.get_by_role("link", name="killed").click()
+            expect(page.locator(".job .done")).to_be_visible()
+    assert table(product, "killed", "--all-sources") == table(product, "whole", "--all-sources")

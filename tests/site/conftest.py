@@ -1,0 +1,78 @@
+import csv
+import io
+
+import pytest
+from django.conf import settings
+from django.core.cache import cache
+from django.core.management import call_command
+from django.test import Client
+
+from lensgrading.accounts.models import User
+from lensgrading.campaigns.candidates import choose_candidates
+from lensgrading.campaigns.models import Campaign, Role, Source
+from lensgrading.home import create_home
+from lensgrading.jobs.running import run_next
+
+
+@pytest.fixture(autouse=True)
+def home(db, settings, tmp_path_factory):
+    settings.HOME = tmp_path_factory.mktemp("home")
+    settings.IMPORT_ROOTS = [settings.HOME / "imports"]
+    create_home(settings.HOME)
+    cache.clear()
+    return settings.HOME
+
+
+@pytest.fixture
+def campaign():
+    """Sources a to f, of which the first four are candidates."""
+    campaign = Campaign.objects.create(name="south", survey_name="kids")
+    for index, (name, score) in enumerate(zip("abcdef", (0.99, 0.9, 0.7, 0.5, 0.3, 0.01), strict=True)):
+        Source.objects.create(campaign=campaign, survey_id=name, ra=10 + index, dec=-30, finder_score=score)
+    choose_candidates(campaign)
+    campaign.candidates.update(has_stamp=True, stamp_is_current=True, stamp_bands=["r"])
+    return campaign
+
+
+def signed_in(name, campaign=None, role=Role.GRADER, **fields):
+    client = Client()
+    client.user = User.objects.create_user(name, **fields)
+    if campaign:
+        client.member = campaign.members.create(user=client.user, name=name, role=role)
+    client.force_login(client.user)
+    return client
+
+
+@pytest.fixture
+def alice(campaign):
+    return signed_in("alice", campaign, Role.ADMIN)
+
+
+@pytest.fixture
+def bob(campaign):
+    return signed_in("bob", campaign)
+
+
+def candidate(campaign, source_id):
+    return campaign.candidates.get(source__survey_id=source_id)
+
+
+def vote(client, campaign, source_id, grade):
+    ballot = {"candidate": str(candidate(campaign, source_id).token), "grade": grade}
+    return client.post(f"/api/v1/campaigns/{campaign.pk}/votes/", ballot, content_type="application/json")
+
+
+def command(*arguments):
+    output = io.StringIO()
+    call_command(*map(str, arguments), stdout=output, stderr=output)
+    return output.getvalue()
+
+
+def exported(name, *options):
+    command("export", name, "--output", settings.HOME / "out.csv", *options)
+    return list(csv.DictReader(io.StringIO((settings.HOME / "out.csv").read_text())))
+
+
+def finish_jobs():
+    while run_next():
+        pass

@@ -1,0 +1,74 @@
+import shutil
+
+import pytest
+
+from lensgrading.campaigns.models import Campaign
+from lensgrading.jobs.models import Job
+from lensgrading.surveys import scoring
+from tests.site.conftest import command, exported, finish_jobs, signed_in, vote
+
+
+def choose(client, campaign, threshold=0.5, top_n=""):
+    response = client.post(
+        f"/campaigns/{campaign.pk}/candidates/", {"finder_threshold": threshold, "top_n": top_n}
+    )
+    assert response.status_code == 302
+    return [row["id"] for row in exported(campaign.name)]
+
+
+def test_threshold_and_top_n(campaign, alice):
+    assert choose(alice, campaign, 0.8) == list("ab")
+    assert choose(alice, campaign, 0) == list("abcdef")
+    assert choose(alice, campaign, top_n=3) == list("abc")
+
+
+def test_a_candidate_with_votes_is_never_dropped(campaign, alice, bob):
+    vote(bob, campaign, "d", "no")
+    assert choose(alice, campaign, top_n=1) == list("ad")
+
+
+def test_a_vote_on_its_way_survives_a_raised_threshold(campaign, alice, bob):
+    choose(alice, campaign, top_n=1)
+    assert vote(bob, campaign, "c", "sure").status_code == 200
+    assert [row["id"] for row in exported("south")] == list("ca")
+
+
+@pytest.mark.parametrize(
+    ("query", "candidates"), [("finder_threshold=0.2", 5), ("finder_threshold=0.2&top_n=2", 3)]
+)
+def test_the_cost_is_shown_before_anything_is_saved(campaign, alice, query, candidates):
+    vote(alice, campaign, "d", "no")
+    response = alice.get(f"/campaigns/{campaign.pk}/candidates/cost/?{query}")
+    cost = response.context["cost"]
+    assert (cost.candidates, cost.votes, cost.votes_to_go) == (candidates, 7 * candidates, 7 * candidates - 1)
+    assert sum(bar.count for bar in response.context["bars"]) == 6
+    assert Campaign.objects.get().finder_threshold == 0.5
+
+
+@pytest.mark.parametrize(
+    "query", ["finder_threshold=2", "finder_threshold=nan", "", "finder_threshold=0&top_n=" + "9" * 30]
+)
+def test_an_impossible_choice_has_no_cost(campaign, alice, query):
+    assert alice.get(f"/campaigns/{campaign.pk}/candidates/cost/?{query}").context["cost"] is None
+
+
+def test_a_lower_threshold_cuts_again_without_scoring_and_names_a_tile_that_is_gone(
+    kids_tile, tmp_path, monkeypatch
+):
+    shutil.copytree(kids_tile, tmp_path / "tile")
+    arguments = "--campaign", "mock", "--selection", "bright-galaxy"
+    command("import_tiles", tmp_path / "tile", *arguments)
+    campaign, admin = Campaign.objects.get(), signed_in("root", is_superuser=True)
+    monkeypatch.setattr(scoring, "_score_cuts", None)
+    more = campaign.candidates.count() + 2
+
+    choose(admin, campaign, top_n=more)
+    finish_jobs()
+    assert sum(candidate.stamp_path.exists() for candidate in campaign.candidates.all()) == more
+
+    (tmp_path / "tile").rename(tmp_path / "moved")
+    choose(admin, campaign, top_n=more + 1)
+    finish_jobs()
+    assert "1 candidates of tile 133.6_0.5 have no stamp" in Job.objects.get(state="failed").report
+    command("import_tiles", tmp_path / "moved", *arguments)
+    assert campaign.candidates.filter(has_stamp=True).count() == more + 1

@@ -1,0 +1,82 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError
+
+from lensgrading.accounts.models import User
+from lensgrading.grading.models import Vote
+from tests.site.conftest import candidate, command, exported, signed_in, vote
+
+CLEAN = "id,grader,grade\na,g1,sure\na,g2,sure\nb,g1,maybe\nc,g2,no\n"
+
+
+@pytest.fixture
+def load(campaign, tmp_path):
+    def load(text, *options, encoding="utf-8"):
+        (tmp_path / "votes.csv").write_text(text, encoding)
+        return command("import_votes", tmp_path / "votes.csv", "--campaign", "South", *options)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeffMy grades\n\n ID ; Grader ; GRADE \na;g1;Sure\n;;\n"
+        "a; G2 ;SURE lens\nb;G1;Maybe\nc;g2;No\nd;g2;\n",
+        "grade\tnote\tgrader\tid\nsure\tnice, blue\tg1\ta\nsure\t\tg2\ta\n"
+        "maybe\t\tg1\tb\nno\t\tg2\tc\nno\t\tg2\tc\n",
+    ],
+)
+def test_votes_are_tallied_and_a_repeat_changes_nothing(load, campaign, text):
+    assert "4 votes added" in load(text)
+    table = exported("south")
+    assert [(row["score"], row["status"]) for row in table[:2]] == [("20", "accepted"), ("4", "pending")]
+    assert "0 votes added, 4 already there" in load(text)
+    assert exported("south") == table
+    assert (campaign.members.count(), User.objects.count()) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("zz,g1,no", "line 6: “south” has no source with the id “zz”"),
+        ("-1.57E+18,g1,no", "a spreadsheet may have rounded it"),
+        ("d,g1,perhaps", "line 6: the grade “perhaps”"),
+        ("d,,no", "line 6: the grader needs a name"),
+        ("a,G1,no", "line 6: G1 grades a no, but sure on line 2"),
+    ],
+)
+def test_one_bad_row_imports_nothing(load, campaign, row, cause):
+    with pytest.raises(CommandError, match=f"votes.csv.*{cause}"):
+        load(f"{CLEAN}{row}\nf,g1,no\n")
+    assert (Vote.objects.count(), campaign.members.count(), campaign.candidates.count()) == (0, 0, 4)
+
+
+def test_an_earlier_vote_stands_unless_replaced(load, campaign, bob):
+    vote(bob, campaign, "a", "sure")
+    assert "1 differ" in load("id,grader,grade\na,Bob,no\n")
+    assert candidate(campaign, "a").score == 10
+    load("id,grader,grade\na,Bob,no\n", "--replace")
+    assert (candidate(campaign, "a").score, Vote.objects.count()) == (0, 1)
+
+
+def test_the_panel_is_the_first_rows_of_the_file(load, campaign):
+    load("id,grader,grade\n" + "".join(f"a,g{9 - n},{'no' if n < 7 else 'sure'}\n" for n in range(9)))
+    assert (candidate(campaign, "a").score, candidate(campaign, "a").n_votes) == (0, 9)
+
+
+def test_a_graded_source_becomes_a_candidate(load):
+    load("id,grader,grade\nf,g1,sure\n")
+    assert exported("south")[0]["id"] == "f"
+
+
+def test_a_namesake_with_an_account_gains_no_access(load, campaign):
+    outsider = signed_in("g1")
+    load(CLEAN)
+    assert outsider.get(f"/campaigns/{campaign.pk}/").status_code == 404
+
+
+def test_votes_can_be_uploaded(campaign, alice):
+    upload = {"kind": "votes", "uploads": SimpleUploadedFile("v.csv", CLEAN.encode())}
+    assert "4 votes added" in alice.post(f"/campaigns/{campaign.pk}/import/", upload, follow=True).text

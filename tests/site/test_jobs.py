@@ -1,0 +1,45 @@
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.utils import timezone
+
+from lensgrading.jobs.models import Job, Kind
+from lensgrading.jobs.running import run_next
+
+
+def held(campaign, seconds_left, **fields):
+    lease = timezone.now() + timedelta(seconds=seconds_left)
+    return Job.objects.create(
+        campaign=campaign, kind=Kind.STAMPS, state="running", worker="other:1", lease_until=lease, **fields
+    )
+
+
+@pytest.mark.parametrize(("seconds_left", "state"), [(20, "running"), (-20, "done")])
+def test_a_job_is_taken_over_only_when_its_lease_has_run_out(campaign, seconds_left, state):
+    held(campaign, seconds_left)
+    run_next()
+    assert Job.objects.get().state == state
+
+
+def test_a_job_that_keeps_killing_workers_fails_visibly_and_can_be_retried(campaign, alice):
+    job = held(campaign, -20, attempts=3)
+    run_next()
+    assert "worker died 3 times" in alice.get(f"/campaigns/{campaign.pk}/jobs/").text
+    alice.post(f"/campaigns/{campaign.pk}/jobs/{job.pk}/retry/")
+    run_next()
+    assert Job.objects.get().state == "done"
+
+
+def test_an_unexpected_error_is_recorded_and_the_next_job_runs(campaign):
+    Job.objects.create(campaign=campaign, kind=Kind.TILE, arguments={})
+    Job.objects.create(campaign=campaign, kind=Kind.STAMPS)
+    assert [run_next() for _ in range(3)] == [True, True, False]
+    failed, done = Job.objects.order_by("pk")
+    assert (failed.state, done.state) == ("failed", "done")
+    assert "Traceback" in failed.traceback
+
+
+def test_the_migrations_match_the_models(capsys):
+    call_command("makemigrations", "--check", "--dry-run")
+    assert "No changes" in capsys.readouterr().out
