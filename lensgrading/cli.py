@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 COMMANDS = (
     "demo", "serve", "login_link", "import_tiles", "import_cutouts", "import_votes", "export",
-    "score", "simulate_tile", "train_finder",
+    "score", "simulate_tile", "train_finder", "evaluate",
 )  # fmt: skip
 
 

@@ -67,7 +67,9 @@ def _curvature(images: Tensor) -> Tensor:
     padded = functional.pad(images, (1, 1, 1, 1), mode="replicate")
     along_x = padded[:, 1:-1, 2:] + padded[:, 1:-1, :-2] - 2 * images
     along_y = padded[:, 2:, 1:-1] + padded[:, :-2, 1:-1] - 2 * images
-    return along_x.abs() + along_y.abs()
+    curvature = along_x.abs() + along_y.abs()
+    # At an inflection a pixel looks flat, and only its neighbours tell that it is not.
+    return curvature + functional.avg_pool2d(curvature, 3, 1, 1)
 
 
 def convolve(images: Tensor, kernels: Tensor) -> Tensor:

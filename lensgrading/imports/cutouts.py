@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 import msgspec
-import numpy as np
 from django.db import transaction
 
 from inference.finder import Finder, shipped_finder
@@ -16,7 +15,7 @@ from lensgrading.imports.orders import CutoutsOrder
 from lensgrading.jobs.running import Progress
 from lensgrading.surveys.mosaic import Mosaic
 from lensgrading.surveys.scoring import score_centre
-from lensgrading.surveys.stamping import cut_stamps
+from lensgrading.surveys.stamping import centre_stamp
 
 
 def import_cutouts(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
@@ -41,7 +40,7 @@ def import_cutouts(campaign: Campaign, arguments: dict[str, Any], progress: Prog
 
 def _import_cutout(campaign: Campaign, mosaic: Mosaic, finder: Finder) -> list[str]:
     scored = score_centre(mosaic, finder)
-    ((_, stamp),) = cut_stamps(mosaic, *np.array([mosaic.main.footprint.centre]).T)
+    stamp = centre_stamp(mosaic)
     new = Source(
         campaign=campaign, survey_id=mosaic.files.name, ra=stamp.geometry.ra, dec=stamp.geometry.dec,
         from_cutout=True, finder=finder.identity, **vars(scored),

@@ -49,7 +49,7 @@ def _score_cuts(cuts: Cuts, mosaic: Mosaic, finder: Finder) -> list[Scored]:
     if survey.detection_band not in masked:
         return [Scored(None, f"no {survey.detection_band} image", share) for share in coverage.tolist()]
 
-    scores = finder.score(_finder_input(masked, mosaic, finder), mosaic.pixel_scale)
+    scores = finder.score(finder_input(masked, mosaic, finder), mosaic.pixel_scale)
     zero_point = mosaic.zero_point(mosaic.main.name)
     unit = np.nan if zero_point is None else microjansky(zero_point) / mosaic.pixel_scale
     noises = measure_noise(torch.from_numpy(masked[survey.detection_band])).double() * unit
@@ -60,7 +60,7 @@ def _score_cuts(cuts: Cuts, mosaic: Mosaic, finder: Finder) -> list[Scored]:
     ]
 
 
-def _finder_input(
+def finder_input(
     masked: dict[str, NDArray[np.float32]], mosaic: Mosaic, finder: Finder
 ) -> NDArray[np.float32]:
     """The middle of each stamp, with the survey's bands in the finder's order."""

@@ -25,6 +25,10 @@ def cut_stamps(mosaic: Mosaic, ra: Floats, dec: Floats) -> Iterator[tuple[int, S
             yield index, Stamp({band: stamps[row] for band, stamps in bands.items()}, geometry)
 
 
+def centre_stamp(mosaic: Mosaic) -> Stamp:
+    return next(cut_stamps(mosaic, *np.array([mosaic.main.footprint.centre]).T))[1]
+
+
 def _band_stamps(cuts: Cuts, psf: Psf, zero_point: float | None) -> list[BandStamp]:
     image = psf.image
     windows, placement = cuts.bands[image.name], cuts.placements[image.name]
