@@ -55,7 +55,7 @@ def main(path: Path) -> None:
             count / best_seconds(partial(theirs, path, ra, dec, size, batch)) for batch in (1_000, count)
         )
         print(
-            f"{count:,} of {size} px: {our_rate:,.0f}/s, Cutana {their_rate:,.0f}/s, {our_rate / their_rate:.1f}×"
+            f"{count} × {size} px: {our_rate:.0f}/s, Cutana {their_rate:.0f}/s, {our_rate / their_rate:.1f}×"
         )
 
 

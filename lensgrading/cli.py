@@ -1,5 +1,6 @@
 """The entry point of both `lensgrading` and `manage.py`."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -13,6 +14,8 @@ COMMANDS = (
 def main() -> None:
     # Never another project's settings, whatever the shell has exported.
     os.environ["DJANGO_SETTINGS_MODULE"] = "lensgrading.settings"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     from django.core.management import execute_from_command_line
 
     if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):

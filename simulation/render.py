@@ -15,7 +15,7 @@ Brightness = Callable[[Tensor, Tensor], Tensor]
 
 # How many cells are split 3 × 3 at each depth.
 CUSP_REFINEMENT = (96, 64, 32, 16, 8, 8)
-ARC_REFINEMENT = (384, 512, 384, 128, 32, 8)
+ARC_REFINEMENT = (384, 512, 384, 256, 96, 24)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from lensgrading.grading.models import Vote
 from lensgrading.grading.rule import Grade
 from lensgrading.grading.voting import IDS_PER_QUERY, recount
 from lensgrading.results.writers import unguarded
-from lensgrading.surveys.table import Table, read_table
+from lensgrading.surveys.table import CONTROL_CHARACTER, Table, read_table
 
 COLUMNS = {
     "id": ("id", "object_id", "source_id", "candidate"),
@@ -98,7 +98,7 @@ def _read_ballots(table: Table) -> list[Ballot]:
         grade, grader = written.casefold().removesuffix(" lens"), " ".join(unguarded(grader).split())
         if grade not in grades:
             raise table.error(row, f"the grade “{written}” is not sure, maybe or no")
-        if not 0 < len(grader) <= MAX_NAME or not grader.isprintable():
+        if not 0 < len(grader) <= MAX_NAME or CONTROL_CHARACTER.search(grader):
             raise table.error(row, f"the grader needs a name of 1 to {MAX_NAME} characters")
         ballot = Ballot(row, unguarded(source_id), grader, grade)
         first = ballots.setdefault((ballot.source_id, grader.casefold()), ballot)

@@ -10,7 +10,7 @@ from lensgrading.errors import InputError
 from lensgrading.surveys.names import j_name
 from lensgrading.surveys.positions import DEC_NAMES, RA_NAMES, read_angles
 from lensgrading.surveys.sky import Floats, separation, unit_vectors
-from lensgrading.surveys.table import Table, read_table
+from lensgrading.surveys.table import CONTROL_CHARACTER, Table, read_table
 from simulation.survey import MICROJANSKY_ZERO_POINT, Survey
 
 MAX_ID_LENGTH = 200
@@ -35,11 +35,11 @@ class Catalogue:
 
     def values(self, name: str) -> Floats:
         """A column of the file or, failing that, a derived quantity."""
-        if self.table and (column := self.table.find([name])) is not None:
+        if self.table is not None and (column := self.table.find([name])) is not None:
             return _measurements(self.table, column, name)
         if name.casefold() in self.quantities:
             return self.quantities[name.casefold()]
-        where = f"{self.table.path}: no" if self.table else "Detected sources have no"
+        where = "Detected sources have no" if self.table is None else f"{self.table.path}: no"
         raise InputError(
             f"{where} column {name} to cut on; derived ones are {', '.join(self.quantities) or 'none'}"
         )
@@ -117,7 +117,7 @@ def _ids(table: Table, survey: Survey, ra: Floats, dec: Floats) -> list[str]:
             if np.isnan(ra[row] + dec[row]):
                 raise table.error(row, "neither an id nor a position")
             ids[row] = text = position_id(ra[row], dec[row])
-        if len(text) > MAX_ID_LENGTH or not text.isprintable():
+        if len(text) > MAX_ID_LENGTH or CONTROL_CHARACTER.search(text):
             raise table.error(row, f"an id must be one line of at most {MAX_ID_LENGTH} characters")
         if re.fullmatch(r"-?\d[.,]\d+[eE]\+\d+", text):
             raise table.error(row, f"a spreadsheet has rounded the id to {text}; keep that column as text")

@@ -50,7 +50,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 def _is_comment(cells: list[str], width: int) -> bool:
     # A full row that starts with # holds an id such as #12.
-    ruled = all(re.fullmatch(r"[-=:+]*", cell) for cell in cells)
+    ruled = all(re.fullmatch(r"[-=:+]*|```\w*", cell) for cell in cells)
     return ruled or (cells[0].startswith("#") and (cells[0][1:2] in " #" or len(cells) != width))
 
 

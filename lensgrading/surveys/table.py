@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,9 @@ from lensgrading.surveys.sky import Floats
 MAX_ROWS = 20_000_000
 ASTROPY_FORMATS = {".ecsv": "ascii.ecsv", ".vot": "votable", ".votable": "votable", ".xml": "votable"}
 MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
+IN_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+SPACED_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
 UNIT_IN_NAME = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 
 Required = Mapping[str, Sequence[str]]  # what is needed: the names it may have
@@ -90,8 +94,8 @@ class Table:
         return np.ma.array(np.asarray(values), mask=np.ma.getmask(values))
 
     def _parsed(self, column: int) -> Floats:
-        cells = [cell.replace("−", "-") for cell in self.texts(column)]
-        self._refuse_ambiguous_commas(column, cells)
+        cells = [SPACED_THOUSANDS.sub("", cell.replace("−", "-")) for cell in self.texts(column)]
+        self._refuse_ambiguous_marks(column, cells)
         numbers = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             try:
@@ -103,23 +107,31 @@ class Table:
                 numbers[row] = np.nan if truth is None else truth
         return numbers
 
-    def _refuse_ambiguous_commas(self, column: int, cells: list[str]) -> None:
-        """A comma is a decimal mark, unless the column could as well be in thousands."""
-        with_comma = [row for row, cell in enumerate(cells) if "," in cell]
-        in_threes = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cells[row]) for row in with_comma)
-        plain = any(re.fullmatch(r"[-+]?[\d.]+", cell) for cell in cells)
-        if with_comma and in_threes and plain and self.separator != ";":
-            message = (
-                f"the comma in {self.names[column]} “{cells[with_comma[0]]}” may mark decimals or thousands"
-            )
-            raise self.error(with_comma[0], f"{message}; write it with a decimal point or without the comma")
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those that the first rows prove, by a number that cannot be in thousands."""
+        cells = (str(cell) for column in self.columns if column.dtype == object for cell in column[:500])
+        numbers = (
+            re.fullmatch(r"[-+]?\d*([.,])\d+", cell) for cell in cells if not IN_THOUSANDS.fullmatch(cell)
+        )
+        return {number[1] for number in numbers if number} or {"," if self.separator == ";" else "."}
+
+    def _refuse_ambiguous_marks(self, column: int, cells: list[str]) -> None:
+        """1,250 is refused where the other numbers have decimal points, and 1.250 the other way."""
+        for mark in {".", ","} - self._decimal_marks:
+            marked = [row for row, cell in enumerate(cells) if mark in cell]
+            # Angles and magnitudes never reach a thousand.
+            small = re.search(r"(?i)^(ra|de|alpha|right|mag)", self.names[column])
+            if marked and not small and all(IN_THOUSANDS.fullmatch(cells[row]) for row in marked):
+                message = f"the “{mark}” in {self.names[column]} “{cells[marked[0]]}” may mark decimals or thousands"
+                raise self.error(marked[0], f"{message}; save the table without thousands separators")
 
 
 def _text(value: object) -> str:
     if isinstance(value, float):
         return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
     text = value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
-    return text.strip()
+    return text.replace("\xa0", " ").strip()
 
 
 def read_table(path: Path, required: Required) -> Table:

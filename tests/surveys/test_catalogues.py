@@ -70,6 +70,7 @@ def test_binary_and_tagged_formats(tmp_path, name):
     ("text", "cause"),
     [
         ("", "the file is empty"),
+        ("ra;dec;SEGMENTATION_AREA\n1,5;2;1.200", "line 2: .* may mark decimals or thousands"),
         ("id,x,y\n1,2,3", "no header row with the columns ra, dec"),
         ("id,ra,RA,dec\na,1,2,3", "“ra” and “RA” have the same name"),
         ("id,ra,dec\na,140,125,-0,5", "line 2: more cells than the header"),
