@@ -43,7 +43,6 @@ def _reopen(tile: Tile, campaign: Campaign) -> Mosaic:
     mosaic = Mosaic(msgspec.convert(tile.files, FileSet), campaign.survey)
     if mosaic.fingerprint != tile.fingerprint:
         raise InputError(f"{mosaic.path}: the tile has changed since its import")
-    mosaic.unpack()
     return mosaic
 
 

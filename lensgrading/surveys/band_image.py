@@ -63,10 +63,6 @@ class BandImage:
         np.copyto(flux, np.float32("nan"), where=no_data)
         return Windows(flux, noise, flagged)
 
-    def release(self) -> None:
-        for plane in self.planes.values():
-            plane.release()
-
 
 def _runs_of_zeros(flux: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Coadds are exactly zero where no exposure reaches. A lone zero is only rounding."""

@@ -54,7 +54,6 @@ def _detect_block(image: BandImage, left: int, top: int) -> NDArray[np.void]:
     end = np.minimum([left + BLOCK + OVERLAP, top + BLOCK + OVERLAP], [width, height])
     columns, rows = (end - start[0]).tolist()
     windows = image.windows(start, (rows, columns))
-    image.release()
     pixels = windows.flux[0]
     missing = np.isnan(pixels)
     sample = pixels[::7, ::7][~missing[::7, ::7]]

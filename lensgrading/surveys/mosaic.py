@@ -2,8 +2,9 @@
 
 import hashlib
 import math
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,9 @@ from simulation.survey import Survey
 
 SCALE_RANGE = 5  # times finer or coarser than the survey's own pixels
 BATCH_PIXELS = 2**20  # per band; small enough to stay in the CPU's cache
-RELEASE_BYTES = 2**25  # of each plane that may be mapped at once
+STRIP_PIXELS = 2**23  # of the image that one batch may span, and so keep mapped
+BATCHES_AHEAD = 4
+READERS = ThreadPoolExecutor(2)
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,7 @@ class Mosaic:
 
     def unpack(self) -> None:
         """Open every band now, side by side, since compressed ones take a while."""
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda image: image.planes, self.bands.values()))
+        list(READERS.map(lambda image: image.planes, self.bands.values()))
 
     def zero_point(self, band: str) -> float | None:
         stated = self.bands[band].zero_point
@@ -85,19 +87,26 @@ class Mosaic:
             )
             for band, image in self.bands.items()
         }
-        rows = placements[self.main.name].centres[:, 1]
+
+        def cut_batch(batch: NDArray[np.intp]) -> Cuts:
+            chosen = {band: placement.of(batch) for band, placement in placements.items()}
+            windows = {band: regridding.cut(self.bands[band], chosen[band], size) for band in chosen}
+            return Cuts(batch, axes[batch], offsets[batch] + size // 2, windows, chosen)
+
+        self.unpack()
+        # Threads read ahead, so that the disk works while the finder does.
+        pending: deque[Future[Cuts]] = deque()
+        for batch in self._batches(placements[self.main.name].centres[:, 1], size):
+            pending.append(READERS.submit(cut_batch, batch))
+            if len(pending) > BATCHES_AHEAD:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+    def _batches(self, rows: Floats, size: int) -> Iterator[NDArray[np.intp]]:
         order = np.argsort(rows, kind="stable")
-        strips = rows[order] // max(1, RELEASE_BYTES // (4 * self.main.footprint.shape[1]))
+        strips = rows[order] // max(1, STRIP_PIXELS // self.main.footprint.shape[1])
         for strip in np.split(order, np.flatnonzero(np.diff(strips)) + 1) if len(order) else ():
-            for batch in np.array_split(strip, math.ceil(len(strip) / max(1, BATCH_PIXELS // size**2))):
-                chosen = {
-                    band: regridding.Placement(placement.centres[batch], placement.steps[batch])
-                    for band, placement in placements.items()
-                }
-                windows = {band: regridding.cut(self.bands[band], chosen[band], size) for band in chosen}
-                yield Cuts(batch, axes[batch], offsets[batch] + size // 2, windows, chosen)
-            for image in self.bands.values():
-                image.release()
+            yield from np.array_split(strip, math.ceil(len(strip) / max(1, BATCH_PIXELS // size**2)))
 
     def _shares_grid(self, image: BandImage) -> bool:
         # A band without a WCS, beside one of its size that has one, is taken to share it.

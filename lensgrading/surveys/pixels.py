@@ -68,10 +68,6 @@ class Pixels:
         flags &= np.uint32(bits)
         return flags.astype(bool)
 
-    def release(self) -> None:
-        """Hand the pages read so far back to the page cache."""
-        self.mapping.madvise(mmap.MADV_DONTNEED)
-
     def _copy(
         self, corners: NDArray[np.int64], shape: tuple[int, int], kind: type, fill: float
     ) -> NDArray[Any]:
@@ -84,7 +80,10 @@ class Pixels:
                 window[...] = part
             else:
                 window[...] = fill
-                window[max(-top, 0) : max(height - top, 0), max(-left, 0) : max(width - left, 0)] = part
+                inside = slice(max(-top, 0), max(height - top, 0)), slice(max(-left, 0), max(width - left, 0))
+                window[inside] = part
+        # Reading runs down the rows, so those above go back to the page cache.
+        self.mapping.madvise(mmap.MADV_DONTNEED, 0, max(int(corners[:, 1].max()), 0) * stored.strides[0])
         return windows
 
 

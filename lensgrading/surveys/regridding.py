@@ -23,6 +23,9 @@ class Placement:
     centres: Floats  # (N, 2), of the middle pixel
     steps: Floats  # (N, 2, 2), image pixels per stamp column and row
 
+    def of(self, stamps: NDArray[np.intp]) -> "Placement":
+        return Placement(self.centres[stamps], self.steps[stamps])
+
 
 def stamp_grids(positions: Floats, jacobians: Floats, pixel_scale: float) -> tuple[Floats, Floats]:
     """Each stamp's axes in arcseconds, and its source's offset from the middle pixel.

@@ -123,8 +123,8 @@ class Table:
             # Angles and magnitudes never reach a thousand.
             small = re.search(r"(?i)^(ra|de|alpha|right|mag)", self.names[column])
             if marked and not small and all(IN_THOUSANDS.fullmatch(cells[row]) for row in marked):
-                message = f"the “{mark}” in {self.names[column]} “{cells[marked[0]]}” may mark decimals or thousands"
-                raise self.error(marked[0], f"{message}; save the table without thousands separators")
+                doubt = f"“{mark}” may mark decimals or thousands; save it without thousands separators"
+                raise self.error(marked[0], f"in {self.names[column]} “{cells[marked[0]]}” the {doubt}")
 
 
 def _text(value: object) -> str:
