@@ -76,11 +76,18 @@ def _centred(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> 
     # A masked core is most often a saturated one.
     core = torch.where(core.isnan(), core.nan_to_num(0).amax((1, 2), keepdim=True), core)
     core = core[:, :-2] + 2 * core[:, 1:-1] + core[:, 2:]
-    peak = (core[..., :-2] + 2 * core[..., 1:-1] + core[..., 2:]).flatten(1).argmax(1)
-    corner, span = middle - reach - width // 2, 2 * reach + 1
-    windows = pixels.unfold(2, width, 1).unfold(3, width, 1)
+    core = core[..., :-2] + 2 * core[..., 1:-1] + core[..., 2:]
     stamps = torch.arange(len(pixels), device=pixels.device)
-    return windows[stamps, :, corner + peak // span, corner + peak % span]
+    row = column = torch.full_like(stamps, reach)
+    # Two short steps stay on the nearer peak, where one long one would jump to a brighter neighbour.
+    for step in ((reach + 1) // 2, reach // 2):
+        span = 2 * step + 1
+        peak = (
+            core.unfold(1, span, 1).unfold(2, span, 1)[stamps, row - step, column - step].flatten(1).argmax(1)
+        )
+        row, column = row + peak // span - step, column + peak % span - step
+    corner = middle - reach - width // 2
+    return pixels.unfold(2, width, 1).unfold(3, width, 1)[stamps, :, corner + row, corner + column]
 
 
 def _resampled(pixels: Tensor, size: int) -> Tensor:

@@ -4,6 +4,7 @@ from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 
 from lensgrading.accounts.models import User
+from lensgrading.campaigns.models import Member, Role
 from lensgrading.errors import InputError
 
 
@@ -23,4 +24,8 @@ def first_admin() -> User:
     admin = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
     if admin is None and User.objects.filter(username__iexact="admin").exists():
         raise InputError("The site has no admin, and that name is taken; run createsuperuser")
-    return admin or User.objects.create_superuser("admin")
+    if admin is None:
+        admin = User.objects.create_superuser("admin")
+        # Votes imported under that name, before the site first ran, are theirs.
+        Member.objects.filter(name__iexact=admin.username, user=None).update(user=admin, role=Role.ADMIN)
+    return admin

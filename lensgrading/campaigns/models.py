@@ -101,14 +101,11 @@ class Member(models.Model):
 class Tile(models.Model):
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="tiles")
     name = models.TextField()
-    fingerprint = models.CharField(max_length=64)
+    fingerprint = models.CharField(max_length=64, db_index=True)
     files = models.JSONField()
     zero_point_offsets = models.JSONField(default=dict)
     funnel = models.JSONField(default=list)
     recipe = models.CharField(max_length=64, blank=True)  # of its last finished import
-
-    class Meta:
-        constraints = (models.UniqueConstraint(fields=["campaign", "fingerprint"], name="tile_once"),)
 
     def __str__(self) -> str:
         return self.name
@@ -126,7 +123,8 @@ class Source(models.Model):
     magnitude = models.FloatField(null=True)
     redshift = models.FloatField(null=True)
     tile = models.ForeignKey(Tile, models.RESTRICT, null=True, related_name="sources")
-    from_cutout = models.BooleanField(default=False)
+    from_cutout = models.BooleanField(default=False)  # and so always a candidate
+    cutout_digest = models.CharField(max_length=64, blank=True)
 
     finder_score = models.FloatField(null=True)
     finder = models.CharField(max_length=40, blank=True)
@@ -139,6 +137,9 @@ class Source(models.Model):
         indexes = (
             models.Index(fields=["campaign", "finder_score"]),
             models.Index(fields=["campaign", "dec"]),
+            models.Index(
+                fields=["cutout_digest"], condition=models.Q(from_cutout=True), name="cutout_digest"
+            ),
         )
 
     def __str__(self) -> str:
@@ -147,6 +148,20 @@ class Source(models.Model):
     @property
     def name(self) -> str:
         return iau_name(self.campaign.survey.acronym, self.ra, self.dec)
+
+
+class Alias(models.Model):
+    """Another id of a source, from another release, tile or file. Imported votes may use it."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="aliases", db_index=False)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="aliases")
+    survey_id = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["campaign", "survey_id"], name="alias_once"),)
+
+    def __str__(self) -> str:
+        return self.survey_id
 
 
 class Candidate(models.Model):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from django.db import transaction
 
+from lensgrading.accounts.models import User
 from lensgrading.campaigns.candidates import nominate
-from lensgrading.campaigns.models import Campaign, Candidate, Member
+from lensgrading.campaigns.models import Campaign, Candidate, Member, Role
 from lensgrading.grading.models import Vote
 from lensgrading.grading.rule import Grade
 from lensgrading.grading.voting import IDS_PER_QUERY, recount
@@ -38,16 +39,19 @@ class Outcome:
     replaced: int = 0
     differing: int = 0
     new_graders: int = 0
+    ungraded: int = 0
 
     def __str__(self) -> str:
         parts = [
             f"{self.added:,} votes added, {self.repeated:,} already there, {self.new_graders:,} new graders."
         ]
+        if self.ungraded:
+            parts.append(f"{self.ungraded:,} rows have no grade.")
         if self.replaced:
             parts.append(f"{self.replaced:,} grades replaced.")
         if self.differing:
             parts.append(
-                f"{self.differing:,} differ from an earlier vote, which stands unless you --replace it."
+                f"{self.differing:,} differ from an earlier vote, which stands (see import_votes --replace)."
             )
         return " ".join(parts)
 
@@ -59,7 +63,9 @@ def import_votes(path: Path, campaign: Campaign, *, replace: bool = False) -> Ou
         campaign = campaign.locked()
         candidates = _candidates_for(ballots, table, campaign)
         seats, new_graders = _seats_for(ballots, campaign)
-        outcome = Outcome(new_graders=new_graders)
+        outcome = Outcome(
+            new_graders=new_graders, ungraded=table.texts(table.find(COLUMNS["grade"]) or 0).count("")
+        )
         earlier = {
             (candidate, grader): (pk, grade)
             for pk, candidate, grader, grade in Vote.objects.filter(grader__in=set(seats.values()))
@@ -72,6 +78,7 @@ def import_votes(path: Path, campaign: Campaign, *, replace: bool = False) -> Ou
             pk, grade = earlier.get((candidate, grader), (None, None))
             if pk is None:
                 new.append(Vote(candidate_id=candidate, grader_id=grader, grade=ballot.grade))
+                earlier[candidate, grader] = 0, ballot.grade  # another row may name it by an alias
             elif grade == ballot.grade:
                 outcome.repeated += 1
             elif replace:
@@ -114,9 +121,12 @@ def _candidates_for(ballots: list[Ballot], table: Table, campaign: Campaign) -> 
     ids = list({ballot.source_id for ballot in ballots})
     found: dict[str, int] = {}
     for start in range(0, len(ids), IDS_PER_QUERY):
-        sources = campaign.sources.filter(survey_id__in=ids[start : start + IDS_PER_QUERY])
-        nominate(sources.filter(candidate=None))
-        found.update(Candidate.objects.filter(source__in=sources).values_list("source__survey_id", "pk"))
+        some = ids[start : start + IDS_PER_QUERY]
+        sources = dict(campaign.aliases.filter(survey_id__in=some).values_list("survey_id", "source"))
+        sources |= campaign.sources.filter(survey_id__in=some).values_list("survey_id", "pk")
+        nominate(campaign.sources.filter(pk__in=sources.values(), candidate=None))
+        candidates = dict(Candidate.objects.filter(source__in=sources.values()).values_list("source", "pk"))
+        found |= {survey_id: candidates[source] for survey_id, source in sources.items()}
     if unknown := [ballot for ballot in ballots if ballot.source_id not in found]:
         rounded = re.fullmatch(r"-?\d([.,]\d+[eE]\+\d+|\d{14}0+)", unknown[0].source_id)
         hint = "; a spreadsheet may have rounded it, so keep that column as text" if rounded else ""
@@ -131,8 +141,18 @@ def _seats_for(ballots: list[Ballot], campaign: Campaign) -> tuple[dict[str, int
     """Names match the campaign's own members only: a namesake elsewhere must not gain access."""
     seats = {member.name.casefold(): member.pk for member in campaign.members.all()}
     names = {ballot.grader.casefold(): ballot.grader for ballot in reversed(ballots)}
+    # The site's admins have access already, and would otherwise get a second seat when they grade.
+    unseated = User.objects.filter(is_superuser=True).exclude(memberships__campaign=campaign)
+    admins = {user.username.casefold(): user for user in unseated}
     new = Member.objects.bulk_create(
-        Member(campaign=campaign, name=name) for key, name in names.items() if key not in seats
+        Member(
+            campaign=campaign,
+            name=name,
+            user=admins.get(key),
+            role=Role.ADMIN if key in admins else Role.GRADER,
+        )
+        for key, name in names.items()
+        if key not in seats
     )
     seats |= {member.name.casefold(): member.pk for member in new}
     return {key: seats[key] for key in names}, len(new)

@@ -1,65 +1,103 @@
 """The job that makes a candidate of every ready-made stamp."""
 
+import hashlib
 from collections import Counter
 from typing import Any
 
 import msgspec
 from django.db import transaction
 
-from inference.finder import Finder, shipped_finder
+from inference.finder import shipped_finder
 from lensgrading.campaigns.candidates import priority_of
-from lensgrading.campaigns.models import Campaign, Candidate, Source
+from lensgrading.campaigns.models import Alias, Campaign, Candidate, Source
 from lensgrading.errors import InputError
 from lensgrading.imports.merging import is_better, same_object
 from lensgrading.imports.orders import CutoutsOrder
+from lensgrading.imports.stamps import cut_stamps_needed
 from lensgrading.jobs.running import Progress
 from lensgrading.surveys.mosaic import Mosaic
-from lensgrading.surveys.scoring import score_centre
+from lensgrading.surveys.recognition import stem_of
+from lensgrading.surveys.scoring import score_cutouts
+from lensgrading.surveys.stamp import Stamp
 from lensgrading.surveys.stamping import centre_stamp
 
 
 def import_cutouts(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
     cutouts = msgspec.convert(arguments, CutoutsOrder).cutouts
     finder = shipped_finder(campaign.survey.finder)
-    outcomes: Counter[str] = Counter()
-    problems = []
-    for done, files in enumerate(cutouts, start=1):
+    added, known = 0, 0
+    skips: Counter[str] = Counter()
+    problems: list[str] = []
+    for mosaic, scored in score_cutouts(cutouts, campaign.survey, finder, problems):
         try:
-            outcomes.update(_import_cutout(campaign, Mosaic(files, campaign.survey), finder))
+            stamp = centre_stamp(mosaic)
+            source = Source(
+                campaign=campaign,
+                survey_id=mosaic.files.name,
+                ra=stamp.geometry.ra,
+                dec=stamp.geometry.dec,
+                from_cutout=True,
+                cutout_digest=_digest(mosaic, stamp),
+                finder=finder.identity,
+                **vars(scored),
+            )
+            is_new = _store(source, stamp, mosaic)
         except InputError as error:
             problems.append(str(error))
-        progress("Scoring", done / len(cutouts))
-    report = (
-        f"{outcomes.pop('new', 0):,} new candidates, {outcomes.pop('known', 0):,} already in the campaign."
-    )
-    lines = [report, *(f"  {count:,} not scored: {reason}" for reason, count in outcomes.items())]
+            continue
+        added, known = added + is_new, known + (not is_new)
+        skips.update(filter(None, [scored.skip_reason]))
+        progress("Scoring", (added + known) / len(cutouts))
+    lines = [
+        f"{added:,} new, {known:,} already in the campaign.",
+        *(f"  {count:,} not scored: {reason}" for reason, count in skips.items()),
+        *cut_stamps_needed(campaign, progress, {}),
+    ]
     if problems:
         raise InputError("\n".join(problems + lines))
     return "\n".join(lines)
 
 
-def _import_cutout(campaign: Campaign, mosaic: Mosaic, finder: Finder) -> list[str]:
-    scored = score_centre(mosaic, finder)
-    stamp = centre_stamp(mosaic)
-    new = Source(
-        campaign=campaign, survey_id=mosaic.files.name, ra=stamp.geometry.ra, dec=stamp.geometry.dec,
-        from_cutout=True, finder=finder.identity, **vars(scored),
-    )  # fmt: skip
-    with transaction.atomic():
-        old = campaign.locked().sources.filter(survey_id=new.survey_id).first()
-        if old and not same_object(new, old):
+def _digest(mosaic: Mosaic, stamp: Stamp) -> str:
+    """Knows a file again, though its id may change with the files imported beside it."""
+    pixels = mosaic.main.planes["image"].stored
+    return hashlib.sha256(
+        f"{stem_of(mosaic.path.name)} {stamp.geometry.ra}".encode() + pixels.tobytes()
+    ).hexdigest()
+
+
+@transaction.atomic
+def _store(new: Source, stamp: Stamp, mosaic: Mosaic) -> bool:
+    sources = new.campaign.locked().sources
+    old = sources.filter(from_cutout=True, cutout_digest=new.cutout_digest).first()
+    if old is None and (old := sources.filter(survey_id=new.survey_id).first()):
+        # Without positions, other pixels must be taken for another object.
+        unplaced = old.from_cutout and None in (old.ra, new.ra)
+        if unplaced or not same_object(new, old):
             raise InputError(
                 f"{mosaic.path}: the campaign has another object with the id {old}; rename the file"
             )
-        if old and old.from_cutout and is_better(old, new):
-            return ["known"]
-        if old:
-            new.pk, new.magnitude, new.redshift = old.pk, old.magnitude, old.redshift
-        new.save()
-        fields = {
-            "priority": priority_of(new), "withdrawn": False,
-            "has_stamp": True, "stamp_is_current": True, "stamp_bands": list(stamp.bands),
-        }  # fmt: skip
-        candidate, _ = Candidate.objects.update_or_create(campaign=campaign, source=new, defaults=fields)
-        stamp.save(candidate.stamp_path)
-    return ["known" if old else "new", *filter(None, [scored.skip_reason])]
+    if old and old.survey_id != new.survey_id:
+        Alias.objects.get_or_create(campaign=new.campaign, survey_id=new.survey_id, defaults={"source": old})
+
+    if old and is_better(old, new):
+        sources.filter(pk=old.pk).update(from_cutout=True)
+        _candidate_for(old)
+        return False
+    if old:
+        new.pk, new.survey_id, new.magnitude, new.redshift = (
+            old.pk,
+            old.survey_id,
+            old.magnitude,
+            old.redshift,
+        )
+    new.save()
+    stamp.save(
+        _candidate_for(new, has_stamp=True, stamp_is_current=True, stamp_bands=list(stamp.bands)).stamp_path
+    )
+    return old is None
+
+
+def _candidate_for(source: Source, **fields: object) -> Candidate:
+    fields |= {"withdrawn": False, "priority": priority_of(source)}
+    return Candidate.objects.update_or_create(campaign=source.campaign, source=source, defaults=fields)[0]

@@ -1,5 +1,6 @@
 """Where the browser's imports may read: uploads, and folders under the configured roots."""
 
+import os
 import secrets
 import shutil
 import time
@@ -12,7 +13,7 @@ from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
 from lensgrading.errors import InputError
-from lensgrading.surveys.discovery import list_files
+from lensgrading.surveys.listing import list_files
 
 FOLDERS_OFFERED = 300
 UNCONFIRMED = ".unconfirmed"
@@ -30,18 +31,18 @@ def offered_folders() -> list[Path]:
 def under_roots(text: str) -> Path:
     """The path, once neither it nor any link in it leads outside the roots."""
     path = settings.IMPORT_ROOTS[0] / text
-    if not _is_under_a_root(path):
-        raise InputError(
-            f"{text} is not under an import folder: {', '.join(map(str, settings.IMPORT_ROOTS))}"
-        )
-    for file in list_files([path]):
-        if not _is_under_a_root(file):
-            raise InputError(f"{file} links to a place outside the import folders")
+
+    def check(found: Path) -> None:
+        if not _is_under_a_root(found):
+            roots = ", ".join(map(str, settings.IMPORT_ROOTS))
+            raise InputError(f"{found} is, or links to, a place outside the import folders: {roots}")
+
+    list_files([path], check)
     return path
 
 
 def _is_under_a_root(path: Path) -> bool:
-    return any(path.resolve().is_relative_to(root.resolve()) for root in settings.IMPORT_ROOTS)
+    return any(Path(os.path.realpath(path)).is_relative_to(root.resolve()) for root in settings.IMPORT_ROOTS)
 
 
 def store_uploads(files: "Sequence[UploadedFile[bytes]]") -> Path:

@@ -9,13 +9,13 @@ from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from scipy.spatial import KDTree
 
-from lensgrading.campaigns.models import Campaign, Candidate, Source
-from lensgrading.surveys.catalogue import SAME_OBJECT, position_id
+from lensgrading.campaigns.models import Alias, Campaign, Candidate, Source
+from lensgrading.surveys.catalogue import POSITION_ID, SAME_OBJECT, position_id
 from lensgrading.surveys.sky import ARCSEC, separation, unit_vectors
 
 CHUNK = 2_000  # sources per transaction, so that graders never wait long
 REPLACED_FIELDS = (
-    "ra", "dec", "magnitude", "redshift", "tile", "from_cutout",
+    "ra", "dec", "magnitude", "redshift", "tile",
     "finder_score", "finder", "skip_reason", "coverage", "noise",
 )  # fmt: skip
 
@@ -63,19 +63,26 @@ class Merger:
         ids = [source.survey_id for source in chunk]
         named = {old.survey_id: old for old in self.campaign.sources.filter(survey_id__in=ids)}
         nearby = self._matched_by_position(chunk)
-        added, replacing, replaced = [], [], []
+        added, replacing, replaced, aliases, renamed = [], [], [], [], []
         for new in chunk:
             namesake = named.get(new.survey_id)
             old = namesake if namesake and same_object(new, namesake) else nearby.get(new.survey_id)
             if old is None:
                 added.append((new, _qualified(new) if namesake else new.survey_id))
-            elif (
-                not old.from_cutout
-                and new.tile_id
-                and (old.tile_id in (None, new.tile_id) or is_better(new, old))
-            ):
+                continue
+            if not namesake:
+                other_id = new.survey_id
+                # An id made up at detection gives way to the survey's own.
+                if POSITION_ID.fullmatch(old.survey_id) and not POSITION_ID.fullmatch(other_id):
+                    old.survey_id, other_id = other_id, old.survey_id
+                    renamed.append(old)
+                aliases.append(Alias(campaign=self.campaign, source=old, survey_id=other_id))
+            has_no_pixels = old.tile_id is None and not old.from_cutout
+            if new.tile_id and (has_no_pixels or old.tile_id == new.tile_id or is_better(new, old)):
                 replacing.append((new, old.survey_id))
                 replaced.append(old.pk)
+        Source.objects.bulk_update(renamed, ["survey_id"], batch_size=200)
+        Alias.objects.bulk_create(aliases, ignore_conflicts=True)
         self._store(added + replacing)
         score = Source.objects.filter(pk=OuterRef("source")).values("finder_score")
         Candidate.objects.filter(source__in=replaced).update(

@@ -12,9 +12,11 @@ from lensgrading.imports.orders import CutoutsOrder, OutsidersOrder, Selection, 
 from lensgrading.jobs.dispatch import enqueue
 from lensgrading.jobs.models import Job, Kind
 from lensgrading.surveys.catalogue import read_catalogue
-from lensgrading.surveys.discovery import Discovery, discover_cutouts, discover_tiles
+from lensgrading.surveys.cutout_discovery import discover_cutouts
+from lensgrading.surveys.discovery import Discovery
 from lensgrading.surveys.fileset import FileSet
 from lensgrading.surveys.selections import column_cut, named_cuts
+from lensgrading.surveys.tile_discovery import discover_tiles
 from simulation.survey import Survey
 
 CUTOUTS_PER_JOB = 1_000

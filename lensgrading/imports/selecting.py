@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from lensgrading.errors import InputError
 from lensgrading.imports.orders import Selection
 from lensgrading.surveys.catalogue import Catalogue
-from lensgrading.surveys.selections import KEPT, Step, apply_cuts, column_cut, named_cuts
+from lensgrading.surveys.selections import KEPT, SIZE_OVER_SEEING, Step, apply_cuts, column_cut, named_cuts
+from simulation.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,11 @@ class Selected:
 
 
 def select(
-    catalogue: Catalogue, among: NDArray[np.bool_], selection: Selection, seeing: Callable[[], float]
+    catalogue: Catalogue,
+    among: NDArray[np.bool_],
+    selection: Selection,
+    survey: Survey,
+    seeing: Callable[[], float],
 ) -> Selected:
     """`seeing` is asked only if a cut needs it, since it may have to be measured."""
     first_rows = {source_id: row for row, source_id in reversed(list(enumerate(catalogue.ids))) if among[row]}
@@ -34,12 +40,22 @@ def select(
         return Selected(rows, np.empty(0, np.int16), [])
 
     quantities = {name: values[rows] for name, values in catalogue.quantities.items()}
-    if "fwhm" in quantities and any("seeing" in cut.needs for cut in named):
-        quantities["seeing"] = np.full(len(rows), seeing())
+    if "fwhm" in quantities and any({"extended", "star_flag"} & set(cut.needs) for cut in named):
+        quantities["extended"] = (quantities["fwhm"] > SIZE_OVER_SEEING * seeing()).astype(float)
+        quantities.setdefault("star_flag", 1 - quantities["extended"])
     quantities |= {cut.label: catalogue.values(cut.column)[rows] for cut in own}
     failed, steps = apply_cuts([*named, *own], quantities, len(rows))
+    steps = [
+        replace(step, lacking=tuple(_column_for(name, survey) for name in step.lacking)) for step in steps
+    ]
     if selection.explicit and named and all(step.removed is None for step in steps[: len(named)]):
         lacking = ", ".join(dict.fromkeys(name for step in steps for name in step.lacking))
         where = catalogue.table.path if catalogue.table else "The detected sources"
         raise InputError(f"{where}: no cut of “{selection.name}” can be applied without {lacking}")
     return Selected(rows, failed, steps)
+
+
+def _column_for(quantity: str, survey: Survey) -> str:
+    """The catalogue's name for what a cut lacks."""
+    sources = {"extended": ["fwhm"], "magnitude": ["magnitude", "flux"]}.get(quantity, [quantity])
+    return next((column for name in sources for column in survey.columns.get(name, ())), quantity)

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from lensgrading.campaigns.models import Campaign, Candidate, Tile
 from lensgrading.errors import InputError
+from lensgrading.imports.tile_records import files_of
 from lensgrading.jobs.running import Progress
-from lensgrading.surveys.fileset import FileSet
 from lensgrading.surveys.mosaic import Mosaic
 from lensgrading.surveys.stamping import cut_stamps
 
@@ -40,7 +39,7 @@ def cut_stamps_needed(campaign: Campaign, progress: Progress, opened: dict[int, 
 
 
 def _reopen(tile: Tile, campaign: Campaign) -> Mosaic:
-    mosaic = Mosaic(msgspec.convert(tile.files, FileSet), campaign.survey)
+    mosaic = Mosaic(files_of(tile), campaign.survey)
     if mosaic.fingerprint != tile.fingerprint:
         raise InputError(f"{mosaic.path}: the tile has changed since its import")
     return mosaic

@@ -19,6 +19,7 @@ from lensgrading.imports.merging import Merger
 from lensgrading.imports.orders import OutsidersOrder, TileOrder
 from lensgrading.imports.selecting import Selected, select
 from lensgrading.imports.stamps import cut_stamps_needed
+from lensgrading.imports.tile_records import files_of, record_tile
 from lensgrading.jobs.running import Progress
 from lensgrading.surveys.catalogue import Catalogue, read_catalogue
 from lensgrading.surveys.measuring import measure_catalogue
@@ -30,11 +31,10 @@ from lensgrading.surveys.selections import KEPT
 
 def import_tile(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
     order = msgspec.convert(arguments, TileOrder)
+    tile = record_tile(campaign, order.files, Mosaic(order.files, campaign.survey).fingerprint)
+    order = msgspec.structs.replace(order, files=files_of(tile))
     mosaic, finder = Mosaic(order.files, campaign.survey), shipped_finder(campaign.survey.finder)
     recipe = _recipe(order, finder)
-    tile, _ = campaign.tiles.update_or_create(
-        fingerprint=mosaic.fingerprint, defaults={"name": order.files.name, "files": arguments["files"]}
-    )
     report = ["Imported before, from the same files and selection."]
     if tile.recipe != recipe:
         report = _import_sources(tile, order, mosaic, finder, progress)
@@ -55,7 +55,9 @@ def record_outsiders(campaign: Campaign, arguments: dict[str, Any], progress: Pr
             outside &= ~Mosaic(files, survey).main.footprint.contains(catalogue.ra, catalogue.dec)
         except InputError:
             continue  # the tile's own job reports it
-    selected = select(catalogue, outside, order.selection, lambda: survey.bands[survey.detection_band].seeing)
+    selected = select(
+        catalogue, outside, order.selection, survey, lambda: survey.bands[survey.detection_band].seeing
+    )
     sources = [
         _source(catalogue, row, Scored.off_the_image(catalogue.ra[row], catalogue.dec[row]))
         for row in selected.kept.tolist()
@@ -77,10 +79,18 @@ def _import_sources(
     if order.shared_catalogue:
         among = mosaic.main.footprint.contains(catalogue.ra, catalogue.dec)
     selected = select(
-        catalogue, among, order.selection, lambda: Psf(mosaic.main, mosaic.pixel_scale).seeing[0]
+        catalogue,
+        among,
+        order.selection,
+        mosaic.survey,
+        lambda: Psf(mosaic.main, mosaic.pixel_scale).seeing[0],
     )
+    offsets = tile.zero_point_offsets | catalogue.zero_point_offsets(among)
+    if order.shared_catalogue and order.files.catalogue:
+        # A target list does not know the tile's calibration.
+        offsets |= read_catalogue(Path(order.files.catalogue), mosaic.survey).zero_point_offsets()
+    mosaic.zero_point_offsets = tile.zero_point_offsets = offsets
     _record_selection(tile, catalogue, selected)
-    mosaic.zero_point_offsets = catalogue.zero_point_offsets
 
     kept, sources = selected.kept, []
     for index, scored in score_positions(mosaic, finder, catalogue.ra[kept], catalogue.dec[kept]):
@@ -90,12 +100,14 @@ def _import_sources(
         progress("Scoring", len(sources) / len(kept))
     merged = Merger(tile.campaign, sources).run(partial(progress, "Saving"))
 
+    earlier = tile.sources.count() - len(kept)
     skips = Counter(source.skip_reason for source in sources if source.skip_reason)
     return [
         f"{len(selected.rows):,} sources {origin}; selection {order.selection.name}.",
         *(f"  {step}" for step in selected.steps),
         f"{len(kept):,} selected: {merged['new']:,} new, {merged['known']:,} already in the campaign.",
         *(f"  {count:,} not scored: {reason}" for reason, count in skips.most_common()),
+        *([f"{earlier:,} more sources stay from earlier imports of this tile."] if earlier > 0 else []),
     ]
 
 
@@ -104,8 +116,7 @@ def _record_selection(tile: Tile, catalogue: Catalogue, selected: Selected) -> N
     rows = selected.rows[removed]
     positions = {"ra": catalogue.ra[rows], "dec": catalogue.dec[rows], "cut": selected.failed_cuts[removed]}
     save_file(positions, tile.removed_sources_path)
-    tile.funnel, tile.zero_point_offsets = msgspec.to_builtins(selected.steps), catalogue.zero_point_offsets
-    tile.recipe = ""
+    tile.funnel, tile.recipe = msgspec.to_builtins(selected.steps), ""
     tile.save(update_fields=["funnel", "zero_point_offsets", "recipe"])
 
 
@@ -123,7 +134,8 @@ def _source(catalogue: Catalogue, row: int, scored: Scored) -> Source:
 
 def _recipe(order: TileOrder, finder: Finder) -> str:
     """Changes when anything does that could change the tile's sources."""
-    catalogue = order.shared_catalogue or order.files.catalogue
-    files = [*order.files.paths, *([Path(catalogue)] if catalogue else [])]
+    files = sorted(
+        [*order.files.paths, *map(Path, filter(None, [order.shared_catalogue, order.files.catalogue]))]
+    )
     states = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     return hashlib.sha256(msgspec.json.encode([states, order.selection, finder.identity])).hexdigest()

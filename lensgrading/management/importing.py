@@ -46,7 +46,7 @@ class ImportCommand(Command):
             self.say(
                 f"“{campaign.name}” has {campaign.sources.count():,} sources and {candidates:,} candidates."
             )
-            if not candidates:
+            if not candidates and campaign.sources.exclude(finder_score=None).exists():
                 self.say("To grade the best anyway, lower the threshold on the site's Candidates page.")
         if failures:
             raise InputError("\n".join(failures))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lensgrading.errors import InputError
 from lensgrading.surveys.names import j_name
@@ -21,7 +22,8 @@ COMMON_COLUMNS = {
     "dec": DEC_NAMES,
     "redshift": ("redshift", "z_phot"),
 }
-PHOTOMETRY = re.compile(r"mag|colou?r|gaap|^g_r$|^r_i$", re.IGNORECASE)
+POSITION_ID = re.compile(r"J\d{6}\.\d{3}[-+]\d{6}\.\d{2}")
+PHOTOMETRY = re.compile(r"(^|_)(mag|colou?r)|mag($|_)|^(gaap_.|g_r|r_i)$", re.IGNORECASE)
 
 
 @dataclass
@@ -30,8 +32,12 @@ class Catalogue:
     ra: Floats
     dec: Floats
     quantities: dict[str, Floats]  # NaN where missing; absent if the data cannot give it
-    zero_point_offsets: dict[str, float] = field(default_factory=dict)
+    offsets: dict[str, Floats] = field(default_factory=dict)  # of each band's zero point, by row
     table: Table | None = None
+
+    def zero_point_offsets(self, rows: NDArray[np.bool_] | slice = slice(None)) -> dict[str, float]:
+        known = {band: values[rows][np.isfinite(values[rows])] for band, values in self.offsets.items()}
+        return {band: float(np.median(values)) for band, values in known.items() if len(values)}
 
     def values(self, name: str) -> Floats:
         """A column of the file or, failing that, a derived quantity."""
@@ -50,7 +56,7 @@ def read_catalogue(path: Path, survey: Survey) -> Catalogue:
     table = read_table(path, aliases)
     ra_column, dec_column = (table.find(names) or 0 for names in aliases.values())
     ra, dec = read_angles(table, ra_column, is_ra=True), read_angles(table, dec_column, is_ra=False)
-    offsets = zero_point_offsets(table, survey)
+    offsets = _offsets(table, survey)
     return Catalogue(_ids(table, survey, ra, dec), ra, dec, derive_quantities(table, survey), offsets, table)
 
 
@@ -58,18 +64,16 @@ def position_id(ra: float, dec: float) -> str:
     return j_name(ra, dec, decimals=2)
 
 
-def zero_point_offsets(table: Table, survey: Survey) -> dict[str, float]:
+def _offsets(table: Table, survey: Survey) -> dict[str, Floats]:
     """What to add to each band's magnitudes: KiDS gives it in the header (DMAG) or in a column."""
     offsets = {}
     for band in survey.bands:
         key = survey.header.zero_point_offset.format(band=band.upper())
-        column = table.find(survey.columns.get(f"offset_{band}", ()))
-        stated = table.header.get(key) if key else None
-        if stated is None and column is not None and len(table):
-            stated = table.numbers(column)[0]
-        if isinstance(stated, int | float) and abs(stated) < 10:
-            offsets[band] = float(stated)
-    return offsets
+        if isinstance(stated := table.header.get(key) if key else None, int | float):
+            offsets[band] = np.full(len(table), float(stated))
+        elif (column := table.find(survey.columns.get(f"offset_{band}", ()))) is not None:
+            offsets[band] = table.numbers(column)
+    return {band: np.where(abs(values) < 10, values, np.nan) for band, values in offsets.items()}
 
 
 def derive_quantities(table: Table, survey: Survey) -> dict[str, Floats]:
@@ -84,11 +88,13 @@ def derive_quantities(table: Table, survey: Survey) -> dict[str, Floats]:
             magnitude = MICROJANSKY_ZERO_POINT - 2.5 * np.log10(found["flux"])
         found.setdefault("magnitude", np.where(np.isfinite(magnitude), magnitude, np.nan))
 
-    offsets = zero_point_offsets(table, survey)
+    offsets = _offsets(table, survey)
     total = {band: f"magnitude_{band}" for band in survey.bands} | {survey.detection_band: "magnitude"}
     for band, name in total.items():
         if name in found:
-            found[name] = found[name] + offsets.get(band, 0) - found.get(f"extinction_{band}", 0)
+            found[name] = (
+                found[name] + np.nan_to_num(offsets.get(band, 0)) - found.get(f"extinction_{band}", 0)
+            )
     for blue, red in ("gr", "ri"):
         for first, second in ((total.get(blue), total.get(red)), (f"gaap_{blue}", f"gaap_{red}")):
             if first in found and second in found:

@@ -13,6 +13,7 @@ from lensgrading.errors import InputError
 
 MAX_BYTES = 2**29
 ROWS_ABOVE_HEADER = 1_000
+ANGLE_UNIT = re.compile(r"[\[(]?(deg|degrees?|rad|radians?|hours?|[hd]+:?m+:?s+)[\])]?", re.IGNORECASE)
 SEPARATORS = ",;\t| "
 
 Row = tuple[int, list[str]]  # the line number and the cells
@@ -37,8 +38,18 @@ def read_delimited(
             header = [cells[0].lstrip("# "), *cells[1:]] if cells[0] != "#" or separator != " " else cells[1:]
             if is_header(header):
                 data = (row for row in rows if not _is_comment(row[1], len(header)) and row[1] != cells)
-                return header, [_fitted(row, len(header), path) for row in data], separator
+                return *_with_units(header, [_fitted(row, len(header), path) for row in data]), separator
     return None
+
+
+def _with_units(header: list[str], rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """A row of units under the header, as VizieR writes, joins the names."""
+    if not rows or sum(bool(ANGLE_UNIT.fullmatch(cell)) for cell in rows[0][1]) < 2:
+        return header, rows
+    return [
+        f"{name} [{unit.strip('[]()')}]" if unit else name
+        for name, unit in zip(header, rows[0][1], strict=True)
+    ], rows[1:]
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

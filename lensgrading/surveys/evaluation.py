@@ -9,9 +9,9 @@ import numpy as np
 from inference.finder import Finder
 from inference.metrics import Scores, auroc, recall_at
 from lensgrading.errors import InputError
-from lensgrading.surveys.discovery import discover_cutouts
+from lensgrading.surveys.cutout_discovery import discover_cutouts
 from lensgrading.surveys.mosaic import Mosaic
-from lensgrading.surveys.scoring import score_centre
+from lensgrading.surveys.scoring import score_cutouts
 from lensgrading.surveys.stamping import centre_stamp
 from simulation.survey import Survey
 
@@ -28,10 +28,10 @@ class Sample:
     @classmethod
     def of(cls, paths: Sequence[Path], survey: Survey, finder: Finder) -> "Sample":
         discovery = discover_cutouts(paths, survey)
+        scored = score_cutouts(discovery.found, survey, finder, discovery.problems)
+        rows = [(result.finder_score, _brightness(mosaic)) for mosaic, result in scored]
         if discovery.problems:
             raise InputError("\n".join(discovery.problems))
-        mosaics = (Mosaic(files, survey) for files in discovery.found)
-        rows = [(score_centre(mosaic, finder).finder_score, _brightness(mosaic)) for mosaic in mosaics]
         return cls(*np.array(rows, float).T)
 
     @property

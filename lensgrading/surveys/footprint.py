@@ -1,7 +1,7 @@
 """Where an image lies on the sky, and where the sky lies on the image."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from astropy import units
@@ -30,6 +30,7 @@ class Footprint:
         self.frame = wcs_to_celestial_frame(wcs)
 
     @classmethod
+    @lru_cache(maxsize=4096)  # planning and cutting both ask, and parsing is the slow part of a cutout
     def of(cls, unit: Unit, assumed_scale: float) -> "Footprint":
         """An image without a WCS is taken to be north up, at the assumed pixel scale."""
         if not has_wcs(unit):

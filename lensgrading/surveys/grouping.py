@@ -15,18 +15,23 @@ Group = list[File]
 
 
 def group_files(files: list[File], key: Callable[[File], Hashable], tolerance: float) -> list[Group]:
-    """`tolerance` is how far apart, in arcseconds, the centres of one object's bands may lie."""
+    """Files of unlike names join only if their centres lie within `tolerance` arcseconds."""
     named: dict[Hashable, Group] = defaultdict(list)
     for file in files:
         named[key(file)].append(file)
-    groups = [part for group in named.values() for part in _split_by_place(group, tolerance)]
-    return _join_by_place(groups, tolerance)
+    groups = [part for group in named.values() for part in _split_by_place(group)]
+    return _join_by_place(groups, min(tolerance, _leeway(files)))
 
 
-def _split_by_place(group: Group, tolerance: float) -> list[Group]:
+def _leeway(files: list[File]) -> float:
+    """How far apart, in arcseconds, the centres of images of one field may lie."""
+    return min((file.footprint.radius for file in files if file.footprint), default=0) / 4
+
+
+def _split_by_place(group: Group) -> list[Group]:
     if len(group) == 1:
         return [group]
-    places = _places([[file] for file in group if file.footprint], tolerance)
+    places = _places([[file] for file in group if file.footprint], _leeway(group))
     if len(places) <= 1:
         return [group]
     unplaced = [[file] for file in group if not file.footprint]
@@ -35,18 +40,18 @@ def _split_by_place(group: Group, tolerance: float) -> list[Group]:
 
 def _join_by_place(groups: list[Group], tolerance: float) -> list[Group]:
     """Join groups at one position if they complete each other: archives name each band anew."""
-    if len({frozenset(_slots(group)) for group in groups}) == 1:
+    if len({frozenset(slots(group)) for group in groups}) == 1:
         return groups
     placed = [group for group in groups if any(file.footprint for file in group)]
     joined = [group for group in groups if not any(file.footprint for file in group)]
     for place in _places(placed, tolerance):
-        claims = Counter(slot for group in place for slot in _slots(group))
+        claims = Counter(slot for group in place for slot in slots(group))
         complete_each_other = max(claims.values()) == 1
         joined += [[file for group in place for file in group]] if complete_each_other else place
     return joined
 
 
-def _slots(group: Group) -> set[tuple[str, str]]:
+def slots(group: Group) -> set[tuple[str, str]]:
     return {(plane.band or file.survey.detection_band, plane.role) for file in group for plane in file.planes}
 
 
@@ -73,7 +78,7 @@ def common_name(group: Group) -> str:
     name = "".join(joint + word for joint, word in pieces if word in shared).strip(SEPARATORS)
     # A leading minus is part of an id.
     sign = "-" if all(file.name.startswith(f"-{name}") for file in group) else ""
-    return sign + name if name else group[0].path.parent.name
+    return sign + name if name else group[0].folder.name
 
 
 def _words(stem: str) -> Iterable[str]:

@@ -20,6 +20,13 @@ def measure_catalogue(mosaic: Mosaic, progress: Callable[[float], None]) -> Cata
         return Catalogue([], np.empty(0), np.empty(0), {})
     ra, dec = mosaic.main.footprint.to_sky(np.column_stack([sources["x"], sources["y"]]))
     quantities = {"fwhm": sources["fwhm"], "extraction_flag": sources["flag"], "snr": sources["snr"]}
+    if flags := mosaic.main.planes.get("flags"):
+        pixels = np.rint(np.column_stack([sources["x"], sources["y"]])).astype(np.int64)
+        # In the order detected, so that few rows are mapped at a time.
+        parts = np.array_split(pixels, 1 + len(pixels) // 1000)
+        quantities["mask_flag"] = (
+            np.concatenate([flags.flagged(part, (1, 1), 2**32 - 1) for part in parts]).ravel() * 1.0
+        )
     if (zero_point := mosaic.main.zero_point) is not None:
         magnitude, peak = _magnitudes(sources["flux"], zero_point), _magnitudes(sources["peak"], zero_point)
         quantities |= {

@@ -43,7 +43,8 @@ class Mosaic:
         self.zero_point_offsets: dict[str, float] = {}  # from the catalogue
         units = {str(path): read_units(path) for path in files.paths}
         self.bands: dict[str, BandImage] = {}
-        for band, planes in files.bands.items():
+        for band in (band for band in survey.bands if band in files.bands):
+            planes = files.bands[band]
             if any(plane.index >= len(units[plane.path]) for plane in planes.values()):
                 raise InputError(f"{planes['image'].path}: the file has changed since its import")
             found = {role: units[plane.path][plane.index] for role, plane in planes.items()}
@@ -59,14 +60,15 @@ class Mosaic:
         return self.main.units["image"].path
 
     @property
+    def centre(self) -> tuple[Floats, Floats]:
+        """As the one position of a cutout."""
+        ra, dec = np.array([self.main.footprint.centre]).T
+        return ra, dec
+
+    @property
     def fingerprint(self) -> str:
-        """The same for the same tile, wherever its files have been moved."""
-        headers = [
-            f"{band} {role}".encode() + unit.text
-            for band, image in self.bands.items()
-            for role, unit in sorted(image.units.items())
-        ]
-        return hashlib.sha256(b"".join([self.files.name.encode(), *headers])).hexdigest()
+        """The same for the same image, wherever it has been moved and whatever it is called."""
+        return hashlib.sha256(self.main.units["image"].text).hexdigest()
 
     def unpack(self) -> None:
         """Open every band now, side by side, since compressed ones take a while."""
@@ -93,6 +95,9 @@ class Mosaic:
             windows = {band: regridding.cut(self.bands[band], chosen[band], size) for band in chosen}
             return Cuts(batch, axes[batch], offsets[batch] + size // 2, windows, chosen)
 
+        if len(ra) == 1:
+            yield cut_batch(np.arange(1))
+            return
         self.unpack()
         # Threads read ahead, so that the disk works while the finder does.
         pending: deque[Future[Cuts]] = deque()

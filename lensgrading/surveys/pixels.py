@@ -2,6 +2,7 @@
 
 import gzip
 import mmap
+import os
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -15,12 +16,13 @@ from lensgrading.surveys.fitsfile import Unit, is_gzipped, reading
 
 STORED_TYPES = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 STRIP_ROWS = 512
+SMALL_FILE = 2**20  # bytes
 
 
 @dataclass(frozen=True)
 class Pixels:
     stored: NDArray[Any]
-    mapping: mmap.mmap
+    buffer: mmap.mmap | bytes
     scale: float = 1
     zero: float = 0
     blank: int | None = None
@@ -32,11 +34,11 @@ class Pixels:
             if unit.is_compressed:
                 return cls._decompressed(unit)
             with _gunzipped(unit) if is_gzipped(unit.path) else unit.path.open("rb") as file:
-                mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                buffer = _contents(file)
             header = unit.header
-            stored = np.ndarray(unit.shape, STORED_TYPES[header["BITPIX"]], mapping, unit.offset)
+            stored = np.ndarray(unit.shape, STORED_TYPES[header["BITPIX"]], buffer, unit.offset)
             blank = header.get("BLANK") if header["BITPIX"] > 0 else None
-            return cls(stored, mapping, float(header.get("BSCALE", 1)), float(header.get("BZERO", 0)), blank)
+            return cls(stored, buffer, float(header.get("BSCALE", 1)), float(header.get("BZERO", 0)), blank)
 
     @classmethod
     def _decompressed(cls, unit: Unit) -> "Pixels":
@@ -47,8 +49,8 @@ class Pixels:
                 strip = np.ascontiguousarray(section[(*leading, slice(top, top + STRIP_ROWS))])
                 scratch.write(strip.data)
             scratch.flush()
-            mapping = mmap.mmap(scratch.fileno(), 0, access=mmap.ACCESS_READ)
-        return cls(np.ndarray(unit.shape, strip.dtype, mapping), mapping)
+            buffer = _contents(scratch)
+        return cls(np.ndarray(unit.shape, strip.dtype, buffer), buffer)
 
     def windows(self, corners: NDArray[np.int64], shape: tuple[int, int]) -> NDArray[np.float32]:
         """The windows that start at each (column, row), with NaN beyond the image."""
@@ -83,8 +85,17 @@ class Pixels:
                 inside = slice(max(-top, 0), max(height - top, 0)), slice(max(-left, 0), max(width - left, 0))
                 window[inside] = part
         # Reading runs down the rows, so those above go back to the page cache.
-        self.mapping.madvise(mmap.MADV_DONTNEED, 0, max(int(corners[:, 1].max()), 0) * stored.strides[0])
+        if isinstance(self.buffer, mmap.mmap):
+            self.buffer.madvise(mmap.MADV_DONTNEED, 0, max(int(corners[:, 1].max()), 0) * stored.strides[0])
         return windows
+
+
+def _contents(file: IO[bytes]) -> mmap.mmap | bytes:
+    """A mapping holds its file open, which thousands of cutouts cannot afford."""
+    if file.seek(0, os.SEEK_END) > SMALL_FILE:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    file.seek(0)
+    return file.read()
 
 
 def _gunzipped(unit: Unit) -> IO[bytes]:

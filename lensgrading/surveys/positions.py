@@ -25,13 +25,20 @@ DEC_NAMES = (
     "DE",
     "delta",
 )
-DEGREES_PER = {"rad": 180 / np.pi, "h": 15, "hr": 15, "hour": 15, "hours": 15, "hourangle": 15}
+DEGREES_PER = {
+    r"rad(ian)?s?": 180 / np.pi,
+    r"(h|hr|hour|hourangle)s?": 15,
+    r"arcmin\w*": 1 / 60,
+    r"arcsec\w*": 1 / 3600,
+}
 SEXAGESIMAL = re.compile(r"\d\s*[:hd°]|\d\s+\d")
 
 
 def read_angles(table: Table, column: int, *, is_ra: bool) -> Floats:
     """NaN where a cell is empty. Sexagesimal right ascensions are hours unless they say d or °."""
-    factor = DEGREES_PER.get(table.unit(column), 1)
+    factor = next(
+        (size for unit, size in DEGREES_PER.items() if re.fullmatch(unit, table.unit(column).strip())), 1
+    )
     cells = table.texts(column) if table.is_text(column) else []
     if any(SEXAGESIMAL.search(cell) for cell in cells):
         degrees = np.array([_parse(table, row, cell, factor, is_ra) for row, cell in enumerate(cells)])

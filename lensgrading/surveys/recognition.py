@@ -1,8 +1,9 @@
 """What a file holds, from its name and headers: which band, and image, noise, flags or PSF."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -14,9 +15,10 @@ from simulation.survey import Role, Survey
 
 FITS_SUFFIX = re.compile(r"(\.(fits?|fts)(\.(fz|gz))*|\.fz)$", re.IGNORECASE)
 TABLE_SUFFIX = re.compile(r"\.(csv|tsv|txt|dat|ecsv|vot|votable|xml|parquet|cat|ldac)$", re.IGNORECASE)
+ESO_NAME = re.compile(r"ADP[-\d.T:_]*\d")
 SEPARATORS = "-_. "
 ROLE_WORDS: dict[Role, tuple[str, ...]] = {
-    "image": ("sci", "science", "flux", "bgsub", "img", "image"),
+    "image": ("sci", "science", "flux", "bgsub", "img", "image", "data"),
     "weight": ("wei", "weight", "weightmap", "wht", "ivar", "invvar"),
     "rms": ("rms", "rmsmap", "noise", "noise_map", "sigma", "err", "error"),
     "variance": ("var", "variance"),
@@ -41,9 +43,11 @@ class File:
     survey: Survey
     name: str  # without suffixes; the original one where an archive has renamed the file
     tile: str = ""
+    named_band: str = ""
     planes: list[Plane] = field(default_factory=list)
     is_catalogue: bool = False
     ignored_because: str = ""
+    unused_extensions: list[int] = field(default_factory=list)
 
     @cached_property
     def footprint(self) -> Footprint | None:
@@ -51,10 +55,20 @@ class File:
         return next((Footprint.of(unit, self.survey.pixel_scale) for unit in located), None)
 
     @property
+    def has_archive_name(self) -> bool:
+        return bool(_tile_in(self.name, self.survey))
+
+    @property
+    def folder(self) -> Path:
+        """Above the folder that holds it, if that is only a band's."""
+        parent = self.path.parent
+        return parent.parent if _band_called(parent.name, self.survey) else parent
+
+    @property
     def common_stem(self) -> str:
         """The name less the words for this file's own band and role."""
         stem = self.name
-        own = {plane.band for plane in self.planes}
+        own = {plane.band for plane in self.planes} or {self.named_band}
         roles = [word for words in _role_words(self.survey).values() for word in words]
         bands = [word for band in own - {""} for word in _band_words(self.survey)[band]]
         for words in (roles, bands):
@@ -68,30 +82,53 @@ def stem_of(name: str) -> str:
     return TABLE_SUFFIX.sub("", FITS_SUFFIX.sub("", name))
 
 
+def name_only(path: Path, survey: Survey) -> File:
+    """What a file's name alone says, which is all that is known of a damaged one."""
+    name = stem_of(path.name)
+    band = _last_named(name, _band_words(survey))
+    return File(path, survey, name, _tile_in(name, survey), named_band=band or "")
+
+
 def recognise(path: Path, survey: Survey) -> File:
-    file = File(path, survey, stem_of(path.name))
+    file = name_only(path, survey)
     units = [] if TABLE_SUFFIX.search(path.name) else read_units(path)
     with reading(path, "FITS"):
-        labels = [file.name]
-        if units:
-            if file.name.startswith("ADP") and (original := units[0].first(survey.header.original_name)):
-                file.name = stem_of(str(original))
-            labels = [file.name, str(units[0].header.get("OBJECT", ""))]
-        if survey.tile_pattern:
-            found = (re.search(survey.tile_pattern, label, re.IGNORECASE) for label in labels)
-            file.tile = next((match[match.lastindex or 0] for match in found if match), "")
+        if (
+            units
+            and (eso := ESO_NAME.match(file.name))
+            and (original := units[0].first(survey.header.original_name))
+        ):
+            # What follows the archive's own name tells cutouts of one tile apart.
+            renamed = f"{stem_of(str(original)).replace('/', '_')}{file.name[eso.end() :]}.fits"
+            file = replace(name_only(Path(renamed), survey), path=path)
+        if units and not file.tile:
+            file.tile = _tile_in(str(units[0].header.get("OBJECT", "")), survey)
         _classify(file, units)
     return file
+
+
+def _tile_in(label: str, survey: Survey) -> str:
+    match = re.search(survey.tile_pattern, label, re.IGNORECASE)
+    return match[match.lastindex or 0] if match else ""
+
+
+def _unwanted_product(file: File) -> str:
+    """Outside an archive's own names, DES_J0100 may be an object, but DES-G is still a product."""
+    bands = "|".join(re.escape(word) for words in _band_words(file.survey).values() for word in words)
+    for match in _any_of(file.survey.roles.get("ignored", ())).finditer(file.name):
+        if file.has_archive_name or re.match(
+            rf"$|[-_]([a-z]|{bands})([-_.]|$)", file.name[match.end() :], re.IGNORECASE
+        ):
+            return match[0]
+    return ""
 
 
 def _classify(file: File, units: list[Unit]) -> None:
     survey, images = file.survey, [unit for unit in units if unit.is_image]
     category = str(units[0].header.get("PRODCATG", "")) if units else ""
     role = _last_named(category, _role_words(survey)) or _last_named(file.name, _role_words(survey))
-    # Only an archive's own names say reliably that a product is of no use.
-    unwanted = _any_of(survey.roles.get("ignored", ())).search(file.name) if file.tile else None
-    if unwanted:
-        file.ignored_because = f"{unwanted[0]} products are not used"
+    if unwanted := _unwanted_product(file):
+        file.ignored_because = f"{unwanted} products are not used"
     elif images:
         file.planes = _planes(images, units[0], file, None if role == "catalogue" else role)
         if not file.planes:
@@ -99,6 +136,8 @@ def _classify(file: File, units: list[Unit]) -> None:
             file.ignored_because = f"its band, {stated}, is not one of {survey.name}: {known}"
     elif units and not any(unit.is_table for unit in units):
         raise InputError(f"{file.path}: the file holds no image")
+    elif role == "catalogue" and file.named_band not in ("", survey.detection_band):
+        file.ignored_because = f"a catalogue of the {file.named_band} band alone"
     elif role == "catalogue":
         file.is_catalogue = True
     else:
@@ -106,29 +145,40 @@ def _classify(file: File, units: list[Unit]) -> None:
 
 
 def _planes(images: list[Unit], primary: Unit, file: File, file_role: Role | None) -> list[Plane]:
-    """The first extension for each band and role."""
     survey = file.survey
-    labels = [_read_label(str(unit.header.get("EXTNAME", "")), survey) for unit in images]
+    names = [str(unit.header.get("EXTNAME", "")) for unit in images]
+    labels = [_read_label(name, survey) for name in names]
     named_by_band = any(_band_called(rest, survey) for _, rest in labels)
-    planes: dict[tuple[str, Role], Plane] = {}
-    for unit, (role, rest) in zip(images, labels, strict=True):
+    file_band = file.named_band or _band_called(file.path.parent.name, survey) or ""
+    rivals: dict[tuple[str, Role], list[tuple[tuple[bool, ...], Unit]]] = defaultdict(list)
+    for unit, name, (role, rest) in zip(images, names, labels, strict=True):
         band = _band_called(rest, survey)
+        # Which extension is meant: one that says so, else one without a name, and with a WCS.
+        claim = bool(band or (role and not rest)), not name, has_wcs(unit)
         # Writers call any image extension SCI or IMAGE, so that alone does not outvote the name.
         if band is None and (role is None or (role == "image" and unit is images[0])):
             role = file_role
-        if band is None and named_by_band and rest:
-            continue
-        if band is None and (stated := _stated_band(unit, primary, survey)):
-            band = _band_called(stated, survey)
-            if band is None:
-                continue
-        if len(unit.shape) > 2:
-            raise InputError(f"{file.path}: a cube; save each band as its own file or named extension")
-        plane = Plane(unit, band or _last_named(file.name, _band_words(survey)) or "", role or "image")
-        planes.setdefault((plane.band, plane.role), plane)
-    found = list(planes.values())
+        stated = "" if band else _stated_band(unit, primary, survey)
+        band = band or _band_called(stated, survey)
+        if band or not (stated or (named_by_band and rest)):
+            rivals[band or file_band, role or "image"].append((claim, unit))
+    planes = [Plane(_best(claims, file), band, role) for (band, role), claims in rivals.items()]
     # What is left of a file whose own images are of other bands belongs to those.
-    return found if len(found) == len(images) or any(p.band or p.role == "image" for p in found) else []
+    return planes if len(planes) == len(images) or any(p.band or p.role == "image" for p in planes) else []
+
+
+def _best(claims: list[tuple[tuple[bool, ...], Unit]], file: File) -> Unit:
+    strongest = max(claim for claim, _ in claims)
+    unit, *tied = (unit for claim, unit in claims if claim == strongest)
+    if tied:
+        raise InputError(
+            f"{file.path}: cannot tell what HDUs {unit.index} and {tied[0].index} each hold; name them "
+            f"by band and role, as in {file.survey.detection_band}_RMS, or save them as separate files"
+        )
+    if len(unit.shape) > 2:
+        raise InputError(f"{file.path}: a cube; save each band as its own file or named extension")
+    file.unused_extensions += [other.index for _, other in claims if other is not unit]
+    return unit
 
 
 def _read_label(extension: str, survey: Survey) -> tuple[Role | None, str]:
@@ -152,7 +202,10 @@ def _role_words(survey: Survey) -> dict[Role, tuple[str, ...]]:
 
 
 def _band_words(survey: Survey) -> dict[str, tuple[str, ...]]:
-    return {name: (name, *band.aliases) for name, band in survey.bands.items()}
+    return {
+        name: (name, f"{name}band", f"{name}_band", f"band_{name}", *band.aliases)
+        for name, band in survey.bands.items()
+    }
 
 
 def _last_named(text: str, vocabulary: dict[Key, tuple[str, ...]]) -> Key | None:

@@ -1,6 +1,7 @@
-"""Running the finder over positions in a tile or cutout."""
+"""Running the finder over positions in a tile, or over many cutouts."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +10,13 @@ from numpy.typing import NDArray
 
 from inference.finder import Finder
 from inference.preprocess import measure_noise
+from lensgrading.errors import InputError
+from lensgrading.surveys.fileset import FileSet
 from lensgrading.surveys.mosaic import Cuts, Mosaic
 from lensgrading.surveys.sky import Floats
-from simulation.survey import microjansky
+from simulation.survey import Survey, microjansky
+
+CUTOUTS_TOGETHER = 16
 
 
 @dataclass(frozen=True)
@@ -33,44 +38,68 @@ def score_positions(mosaic: Mosaic, finder: Finder, ra: Floats, dec: Floats) -> 
         yield index, Scored.off_the_image(ra[index], dec[index])
     within = np.flatnonzero(inside)
     for cuts in mosaic.cut(ra[within], dec[within]):
-        yield from zip(within[cuts.indices].tolist(), _score_cuts(cuts, mosaic, finder), strict=True)
+        yield from zip(within[cuts.indices].tolist(), _score_cuts([(mosaic, cuts)], finder), strict=True)
 
 
-def score_centre(mosaic: Mosaic, finder: Finder) -> Scored:
-    ra, dec = np.array([mosaic.main.footprint.centre]).T
-    return next(score_positions(mosaic, finder, ra, dec))[1]
+def score_cutouts(
+    cutouts: Sequence[FileSet], survey: Survey, finder: Finder, problems: list[str]
+) -> Iterator[tuple[Mosaic, Scored]]:
+    """In their order. One that cannot be read adds a line to `problems`, and the others go on."""
+    for start in range(0, len(cutouts), CUTOUTS_TOGETHER):
+        opened = []
+        for files in cutouts[start : start + CUTOUTS_TOGETHER]:
+            try:
+                mosaic = Mosaic(files, survey)
+                opened.append((mosaic, next(mosaic.cut(*mosaic.centre))))
+            except InputError as error:
+                problems.append(str(error))
+        by_scale = defaultdict(list)
+        for mosaic, cuts in opened:
+            by_scale[mosaic.pixel_scale].append((mosaic, cuts))
+        scores = {scale: iter(_score_cuts(alike, finder)) for scale, alike in by_scale.items()}
+        yield from ((mosaic, next(scores[mosaic.pixel_scale])) for mosaic, _ in opened)
 
 
-def _score_cuts(cuts: Cuts, mosaic: Mosaic, finder: Finder) -> list[Scored]:
-    survey = mosaic.survey
-    masked = {band: windows.masked() for band, windows in cuts.bands.items()}
+def _score_cuts(batches: list[tuple[Mosaic, Cuts]], finder: Finder) -> list[Scored]:
+    """All the batches have one pixel scale."""
+    inputs, qualities = [], []
+    for mosaic, cuts in batches:
+        masked = {band: windows.masked() for band, windows in cuts.bands.items()}
+        inputs.append(finder_input(masked, mosaic, finder))
+        qualities += _qualities(masked, mosaic)
+    scores = finder.score(np.concatenate(inputs), batches[0][0].pixel_scale)
+    return [
+        Scored(None if lack or reason else score, lack or reason, coverage, noise)
+        for score, reason, (lack, coverage, noise) in zip(
+            scores.values.tolist(), scores.skip_reasons, qualities, strict=True
+        )
+    ]
+
+
+def _qualities(
+    masked: dict[str, NDArray[np.float32]], mosaic: Mosaic
+) -> list[tuple[str, float, float | None]]:
+    """Of each stamp: whether it lacks the detection band, its coverage and its noise."""
+    survey, main = mosaic.survey, mosaic.main.name
     usable = [np.isfinite(flux).mean(axis=(1, 2)) for flux in masked.values()]
     coverage = np.sum(usable, axis=0) / len(survey.bands)
-    if survey.detection_band not in masked:
-        return [Scored(None, f"no {survey.detection_band} image", share) for share in coverage.tolist()]
-
-    scores = finder.score(finder_input(masked, mosaic, finder), mosaic.pixel_scale)
-    zero_point = mosaic.zero_point(mosaic.main.name)
+    zero_point = mosaic.zero_point(main)
     unit = np.nan if zero_point is None else microjansky(zero_point) / mosaic.pixel_scale
-    noises = measure_noise(torch.from_numpy(masked[survey.detection_band])).double() * unit
-    rows = zip(scores.values.tolist(), scores.skip_reasons, coverage.tolist(), noises.tolist(), strict=True)
-    return [
-        Scored(None if reason else score, reason, share, noise if np.isfinite(noise) else None)
-        for score, reason, share, noise in rows
-    ]
+    noises = measure_noise(torch.from_numpy(masked[main])).double() * unit
+    lack = "" if main == survey.detection_band else f"no {survey.detection_band} image"
+    pairs = zip(coverage.tolist(), noises.tolist(), strict=True)
+    return [(lack, share, noise if np.isfinite(noise) else None) for share, noise in pairs]
 
 
 def finder_input(
     masked: dict[str, NDArray[np.float32]], mosaic: Mosaic, finder: Finder
 ) -> NDArray[np.float32]:
     """The middle of each stamp, with the survey's bands in the finder's order."""
-    survey = mosaic.survey
+    survey, main = mosaic.survey, masked[mosaic.main.name]
     feeds = {
-        survey.bands[band].finder_band or band: flux
-        for band, flux in masked.items()
-        if band != survey.detection_band
+        survey.bands[band].finder_band or band: flux for band, flux in masked.items() if flux is not main
     }
-    feeds[finder.survey.detection_band] = main = masked[survey.detection_band]
+    feeds[finder.survey.detection_band] = main
     margin = max(0, (main.shape[-1] - finder.view.stamp_pixels(mosaic.pixel_scale)) // 2)
     size, middle = main.shape[-1] - 2 * margin, slice(margin, main.shape[-1] - margin)
     pixels = np.full((len(main), len(finder.survey.bands), size, size), np.nan, np.float32)

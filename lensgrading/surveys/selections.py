@@ -46,7 +46,7 @@ class Step(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         outcome = (
-            f"not applied, no {', '.join(self.lacking)}"
+            f"not applied, for lack of {', '.join(self.lacking)}"
             if self.removed is None
             else f"removed {self.removed:,}"
         )
@@ -68,7 +68,7 @@ SELECTIONS: dict[str, tuple[Cut, ...]] = {
         Cut("r < 20", lambda magnitude: magnitude < 20),
         Cut("|c_perp| < 0.2", lambda g_r, r_i: abs(r_i - g_r / 4 - 0.18) < 0.2),
         Cut("r < 14 + c_par / 0.3", _red_for_its_brightness),
-        Cut(f"FWHM > {SIZE_OVER_SEEING} × seeing", lambda fwhm, seeing: fwhm > SIZE_OVER_SEEING * seeing),
+        Cut(f"FWHM > {SIZE_OVER_SEEING} × seeing", lambda extended: extended == 1),
     ),
     "bright-galaxy": (
         *CLEAN_KIDS,

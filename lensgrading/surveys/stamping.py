@@ -26,7 +26,7 @@ def cut_stamps(mosaic: Mosaic, ra: Floats, dec: Floats) -> Iterator[tuple[int, S
 
 
 def centre_stamp(mosaic: Mosaic) -> Stamp:
-    return next(cut_stamps(mosaic, *np.array([mosaic.main.footprint.centre]).T))[1]
+    return next(cut_stamps(mosaic, *mosaic.centre))[1]
 
 
 def _band_stamps(cuts: Cuts, psf: Psf, zero_point: float | None) -> list[BandStamp]:

@@ -48,6 +48,8 @@ class Table:
         """The column with the first of these names that the table has."""
         for alias in aliases:
             matches = [i for i, name in enumerate(self.names) if plain_name(name) == plain_name(alias)]
+            # VizieR adds _RAJ2000 beside RAJ2000.
+            matches = [i for i in matches if not self.names[i].startswith("_")] or matches
             if len(matches) > 1:
                 clash = " and ".join(f"“{self.names[i]}”" for i in matches)
                 raise InputError(f"{self.path}: the columns {clash} have the same name; remove one")

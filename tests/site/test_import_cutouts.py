@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from astropy.io import fits
 from astropy.table import Table
 from django.core.management import CommandError
 
 from lensgrading.campaigns.models import Campaign
-from tests.images import write_image
+from tests.images import draw, sky_header, write_image
 from tests.site.conftest import command, exported, signed_in, vote
 
 
@@ -36,7 +37,7 @@ def test_a_repeat_keeps_the_votes(cutouts):
     load(cutouts)
     campaign = Campaign.objects.get()
     vote(signed_in("bob", campaign), campaign, "star", "maybe")
-    assert "0 new candidates, 3 already" in load(cutouts)
+    assert "0 new, 3 already" in load(cutouts)
     assert [row["score"] for row in exported("c")] == ["4", "0", "0"]
 
 
@@ -55,3 +56,38 @@ def test_score_gives_what_an_import_gives_and_goes_on_past_a_bad_file(cutouts, t
     table = Table.read(tmp_path / "s.csv")
     assert list(table["file"]) == ["blank.fits", "blue_g.fits", "star.fits"]
     assert table["finder_score"].tolist() == [None, None, float(exported("c")[0]["finder_score"])]
+
+
+def test_without_positions_other_pixels_cannot_take_over_an_id(tmp_path):
+    for seed, folder in enumerate(("first", "second")):
+        (tmp_path / folder).mkdir()
+        fits.writeto(tmp_path / folder / "0001.fits", draw(sky_header(), seed=seed))
+    load(tmp_path / "first")
+    assert "0 new, 1 already" in load(tmp_path / "first")
+    with pytest.raises(CommandError, match="another object with the id 0001"):
+        load(tmp_path / "second")
+
+
+def test_files_added_to_a_folder_never_duplicate_what_it_held(tmp_path):
+    write_image(tmp_path / "x_r.fits", [(150, 2)])
+    write_image(tmp_path / "b1" / "y.fits", ra=10)
+    load(tmp_path)
+    write_image(tmp_path / "x_g.fits", [(150, 2)])
+    write_image(tmp_path / "b2" / "y.fits", ra=20)
+    load(tmp_path)
+    bands = dict(Campaign.objects.get().candidates.values_list("source__survey_id", "stamp_bands"))
+    assert bands == {"x_r": ["g", "r"], "y": ["r"], "b2_y": ["r"]}
+
+
+@pytest.mark.parametrize("cutout_first", [False, True])
+def test_a_poorer_cutout_makes_a_candidate_but_the_tiles_stamp_wins(tmp_path, cutout_first):
+    for band in "gr":
+        write_image(tmp_path / "tile" / f"t_{band}.fits", [(150, 2)])
+    (tmp_path / "list.csv").write_text("id,ra,dec\nA,150,2\n")
+    steps = [
+        ("import_tiles", tmp_path / "tile", "--catalogue", tmp_path / "list.csv"),
+        ("import_cutouts", write_image(tmp_path / "A.fits", [(150, 2)], (41, 41))),
+    ]
+    for step in steps[::-1] if cutout_first else steps:
+        command(*step, "--campaign", "c", "--survey", "kids")
+    assert Campaign.objects.get().candidates.get(withdrawn=False).stamp_bands == ["g", "r"]

@@ -201,3 +201,57 @@ def test_another_survey_through_a_short_description(tmp_path):
     (row,) = exported("h")
     assert row["name"].startswith(("HSC J100000.0", "HSC J095959.9"))
     assert Campaign.objects.get().candidates.get().stamp_bands == ["g", "i"]
+
+
+def test_files_that_arrive_later_complete_the_tile(kids_tile, tmp_path):
+    def stamps():
+        return [
+            Stamp.load(each.stamp_path).bands["r"].calibration
+            for each in campaign.candidates.filter(withdrawn=False)
+        ]
+
+    command("import_tiles", *kids_tile.glob("*_sci.fits"), "--campaign", "c", "--selection", "bright-galaxy")
+    campaign = Campaign.objects.get()
+    detected = exported("c")[0]["id"]
+    assert {(stamp.noise_origin, stamp.zero_point) for stamp in stamps()} == {("measured", 0)}
+
+    load(kids_tile, "--selection", "bright-galaxy")
+    lens = Source.objects.get(aliases__survey_id=detected)
+    assert lens.survey_id in list(truth_of(kids_tile)["id"])
+    command(
+        "import_tiles",
+        *kids_tile.glob("*r_sci.fits"),
+        "--campaign",
+        "c",
+        "--catalogue",
+        next(kids_tile.glob("truth*")),
+    )
+    stamp = Stamp.load(lens.candidate.stamp_path)
+    assert (
+        len(stamp.bands),
+        stamp.bands["r"].calibration.noise_origin,
+        stamp.bands["r"].calibration.zero_point,
+    ) == (4, "file", 0.04)
+
+    (tmp_path / "v.csv").write_text(f"id,grader,grade\n{detected},g,sure\n{lens.survey_id},g,sure\n")
+    assert "1 votes added" in command("import_votes", tmp_path / "v.csv", "--campaign", "c")
+    assert Tile.objects.count() == 1
+
+
+def test_a_target_list_takes_dmag_from_the_tiles_own_catalogue(kids_tile):
+    load(kids_tile, "--catalogue", next(kids_tile.glob("truth*")))
+    assert Tile.objects.get().zero_point_offsets["r"] == 0.04
+
+
+def test_a_poorer_copy_of_a_tile_replaces_nothing(tmp_path):
+    Campaign.objects.create(name="c", survey_name="kids", top_n=1)
+    pixels = fits.getdata(write_image(tmp_path / "good" / "t.fits", [CENTRE]))
+    write_image(tmp_path / "holed" / "t.fits", pixels=np.where(np.arange(301) < 125, 0, pixels))
+    for folder in ("holed", "good", "holed"):
+        load(tmp_path / folder, "--catalogue", targets(tmp_path / "list.csv", x=CENTRE))
+    assert not Stamp.load(Source.objects.get().candidate.stamp_path).bands["r"].mask.any()
+
+
+def test_a_tighter_selection_says_what_stays(kids_tile):
+    load(kids_tile, "--selection", "bright-galaxy")
+    assert "more sources stay from earlier imports" in load(kids_tile, "--selection", "lrg")

@@ -2,7 +2,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
+from lensgrading.accounts.links import first_admin
 from lensgrading.accounts.models import User
+from lensgrading.campaigns.invitations import seat_of
 from lensgrading.grading.models import Vote
 from tests.site.conftest import candidate, command, exported, signed_in, vote
 
@@ -80,3 +82,11 @@ def test_a_namesake_with_an_account_gains_no_access(load, campaign):
 def test_votes_can_be_uploaded(campaign, alice):
     upload = {"kind": "votes", "uploads": SimpleUploadedFile("v.csv", CLEAN.encode())}
     assert "4 votes added" in alice.post(f"/campaigns/{campaign.pk}/import/", upload, follow=True).text
+
+
+@pytest.mark.parametrize("admin_exists", [False, True])
+def test_the_sites_admin_never_gets_two_seats(load, campaign, admin_exists):
+    if admin_exists:
+        first_admin()
+    load("id,grader,grade\na,Admin,sure\n")
+    assert seat_of(first_admin(), campaign).votes.count() == 1

@@ -26,6 +26,11 @@ SAVED = {
     "spaces under a comment": ("# my targets\n# " + CLEAN.replace(",", "   ")).encode(),
     "sexagesimal": f"id,ra,dec\n{IDS[0]},09:20:30,-00:30:00\n{IDS[1]},01 00 00.0,+33 15 00\n".encode(),
     "lettered": f"id;ra;dec\n{IDS[0]};9h20m30,0s;−0°30′00″\n{IDS[1]};15d00m00s;33d15m\n".encode(),
+    "vizier": (
+        "#RESOURCE=yCat\n\n_RAJ2000\tID\tRAJ2000\tDEJ2000\ndeg\t\tdeg\tdeg\n---\t--\t---\t---\n"
+        f"140.1\t{IDS[0]}\t140.125\t-0.5\n15\t{IDS[1]}\t15\t33.25\n"
+    ).encode(),
+    "radians": f"id,RA (radians),dec\n{IDS[0]},2.44564035,-0.5\n{IDS[1]},0.26179939,33.25\n".encode(),
     "hours": f"id,ra [h],dec\n{IDS[0]},{140.125 / 15},-0.5\n{IDS[1]},1,33.25\n".encode(),
 }
 
@@ -108,7 +113,7 @@ def test_dmag_and_extinction_are_applied_and_99_is_missing(tmp_path):
     np.testing.assert_allclose(catalogue.quantities["magnitude"], [20.17, np.nan, np.nan])
     np.testing.assert_allclose(catalogue.quantities["g_r"], [1.5, np.nan, np.nan])
     np.testing.assert_allclose(catalogue.quantities["fwhm"], 1.07)
-    assert catalogue.zero_point_offsets == {"r": 0.37}
+    assert catalogue.zero_point_offsets() == {"r": 0.37}
 
 
 def test_dr3_colours_come_from_corrected_total_magnitudes(tmp_path):
@@ -134,3 +139,23 @@ def test_any_rows_are_read_or_refused_by_name(tmp_path_factory, rows):
     except InputError as error:
         outcome = str(error)
     assert "any.csv" in outcome if isinstance(outcome, str) else not (abs(outcome.dec) > 90).any()
+
+
+def test_only_magnitudes_and_colours_have_99_for_missing(tmp_path):
+    columns = {
+        "ISOAREA_IMAGE": 300,
+        "FLUX_GAAP_r": 99,
+        "MAGERR_AUTO": np.nan,
+        "rmag": np.nan,
+        "COLOR_G_R": np.nan,
+    }
+    (tmp_path / "t.csv").write_text(f"ra,dec,{','.join(columns)}\n1,2,300,99,99,-99,99\n")
+    catalogue = read_catalogue(tmp_path / "t.csv", KIDS)
+    np.testing.assert_equal([catalogue.values(name)[0] for name in columns], list(columns.values()))
+
+
+def test_each_row_has_its_own_tiles_offset(tmp_path):
+    (tmp_path / "t.csv").write_text("ra,dec,MAG_AUTO_R,ZPT_OFFSET_R\n1,2,19.9,0.3\n5,2,19.9,-0.1\n")
+    catalogue = read_catalogue(tmp_path / "t.csv", KIDS)
+    assert catalogue.quantities["magnitude"].tolist() == pytest.approx([20.2, 19.8])
+    assert catalogue.zero_point_offsets(catalogue.ra > 3) == {"r": -0.1}

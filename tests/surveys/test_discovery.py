@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lensgrading.errors import InputError
-from lensgrading.surveys.discovery import discover_cutouts, discover_tiles, guess_survey
+from lensgrading.surveys.cutout_discovery import discover_cutouts
+from lensgrading.surveys.discovery import guess_survey
+from lensgrading.surveys.tile_discovery import discover_tiles
 from simulation.survey import parse_survey
 from tests.images import EUCLID, KIDS, draw, only_cutout, sky_header, stamp_at, write_image
 
@@ -228,3 +230,88 @@ def test_a_corrupted_header_is_read_or_refused_but_never_crashes(tmp_path_factor
 def test_a_faulty_description_names_its_fault(description, cause):
     with pytest.raises(ValueError, match=cause):
         parse_survey(description)
+
+
+def test_another_bands_source_list_is_never_the_catalogue(tmp_path):
+    write_image(tmp_path / "KiDS_DR4.0_140.0_0.5_r_sci.fits", shape=SMALL)
+    for names, expected in ((["u_src"], ""), (["r_src"], "r_src.fits"), (["ugri_src"], "ugri_src.fits")):
+        fits.BinTableHDU().writeto(tmp_path / f"KiDS_DR4.0_140.0_0.5_{names[0]}.fits")
+        assert discover_tiles([tmp_path], KIDS).found[0].catalogue.rpartition("0.5_")[2] == expected
+
+
+def test_a_loose_catalogue_serves_a_lone_tile_only(tmp_path):
+    (tmp_path / "my_cat.csv").write_text("ra,dec\n10,2\n")
+    for ra, expected in ((10, ["my_cat.csv"]), (20, ["", ""])):
+        write_image(tmp_path / f"t{ra}.fits", shape=SMALL, ra=ra)
+        assert [Path(tile.catalogue).name for tile in discover_tiles([tmp_path], KIDS).found] == expected
+
+
+def test_a_tile_with_a_damaged_file_waits_for_it(tmp_path):
+    write_image(tmp_path / "t_r_sci.fits", shape=SMALL)
+    (tmp_path / "t_r_wei.fits").touch()
+    discovery = discover_tiles([tmp_path], KIDS)
+    assert (discovery.found, len(discovery.problems)) == ([], 2)
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    write_image(tmp_path / "disk" / "t.fits", shape=SMALL)
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "link").symlink_to(tmp_path / "disk")
+    (tmp_path / "disk" / "loop").symlink_to(tmp_path / "in")
+    assert list(layout(discover_tiles([tmp_path / "in"], KIDS))) == ["t"]
+
+
+@pytest.mark.parametrize(
+    ("extensions", "outcome"),
+    [
+        (["g-band", "r-band"], "gr"),
+        (["", "SCI"], "r"),
+        (["SCI", "SEGMAP"], "r"),
+        (["", ""], ""),
+        (["CCD1", "CCD2"], ""),
+    ],
+)
+def test_no_extension_is_dropped_in_silence(tmp_path, extensions, outcome):
+    images = [fits.ImageHDU(ONES, sky_header(shape=SMALL), name=name or None) for name in extensions]
+    fits.HDUList([fits.PrimaryHDU(), *images]).writeto(tmp_path / "x.fits")
+    discovery = discover_cutouts([tmp_path], KIDS)
+    assert "".join(band for files in discovery.found for band in files.bands) == outcome
+    assert (len(discovery.ignored), len(discovery.problems)) == (outcome == "r", outcome == "")
+
+
+@pytest.mark.parametrize("pattern", ["{}/o1.fits", "o1_{}band.fits", "o1-band-{}.fits"])
+def test_bands_named_by_folder_or_in_words(tmp_path, pattern):
+    for band in "gr":
+        write_image(tmp_path / pattern.format(band), shape=SMALL, shift=(3 * (band == "g"), 0))
+    assert layout(discover_cutouts([tmp_path], KIDS)) == {"o1": {"g": ["image"], "r": ["image"]}}
+
+
+def test_other_instruments_files_are_ignored_but_objects_named_after_them_are_not(tmp_path):
+    for number, name in enumerate(("obj_DES-G", "obj_HSC-Y", "obj_BGMOD-VIS", "DES_J0100")):
+        write_image(tmp_path / f"{name}.fits", shape=SMALL, ra=number)
+    assert list(layout(discover_cutouts([tmp_path], EUCLID))) == ["DES_J0100"]
+
+
+def test_bare_noise_and_psf_files_serve_their_folder(tmp_path):
+    for name in ("o1/data", "o1/noise_map", "o1/psf", "many/a", "many/b", "many/psf_r"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        fits.writeto(tmp_path / f"{name}.fits", ONES)
+    with_psf = {"r": ["image", "psf"]}
+    assert layout(discover_cutouts([tmp_path], KIDS)) == {
+        "a": with_psf,
+        "b": with_psf,
+        "o1": {"r": ["image", "psf", "rms"]},
+    }
+
+
+@pytest.mark.parametrize("discover", [discover_cutouts, discover_tiles])
+def test_eso_cutouts_of_one_tile_stay_apart(tmp_path, discover):
+    for dec, target in ((0.5, "09:20:00_+00:30:00"), (0.53, "09:20:00_+00:31:48")):
+        for number, band in ((807, "r"), (250, "g")):
+            cards = {"ORIGFILE": f"KiDS_DR4.0_140.0_0.5_{band}_sci.fits"}
+            write_image(
+                tmp_path / f"ADP.2019-02-11T13:02:24.{number}_TARGET_{target}.fits", dec=dec, cards=cards
+            )
+    found = discover([tmp_path], KIDS).found
+    assert [list(files.bands) for files in found] == [["g", "r"]] * 2
+    assert discover is discover_tiles or found[0].name == "KiDS_DR4.0_140.0_0.5_TARGET_09:20:00_+00:30:00"

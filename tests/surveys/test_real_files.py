@@ -7,11 +7,15 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 
+from inference.finder import shipped_finder
 from lensgrading.surveys.catalogue import derive_quantities, read_catalogue
-from lensgrading.surveys.discovery import discover_tiles, guess_survey
+from lensgrading.surveys.cutout_discovery import discover_cutouts
+from lensgrading.surveys.discovery import guess_survey
 from lensgrading.surveys.mosaic import Mosaic
+from lensgrading.surveys.scoring import score_cutouts
 from lensgrading.surveys.selections import KEPT, SELECTIONS, apply_cuts
 from lensgrading.surveys.table import read_table
+from lensgrading.surveys.tile_discovery import discover_tiles
 from tests.images import EUCLID, KIDS, only_cutout, stamp_at
 
 
@@ -78,3 +82,16 @@ def test_the_lrg_cut_passes_the_papers_candidates_but_three(shared):
 def test_a_published_list_reads_as_in_astropy(shared):
     table = read_table(shared / "tables/lenscat.csv", {"ra": ["ra"], "dec": ["dec"]})
     np.testing.assert_array_equal(table.numbers(1), Table.read(shared / "tables/lenscat.csv")["RA [deg]"])
+
+
+def test_real_lenses_score_the_same_when_cut_a_pixel_off(shared, tmp_path):
+    originals = discover_cutouts([shared / "real/kids-lenses"], KIDS).found
+    for files in originals:
+        pixels, header = fits.getdata(files.paths[0], header=True)
+        fits.writeto(tmp_path / files.paths[0].name, pixels[26:126, 26:126], header)
+    both = originals, discover_cutouts([tmp_path], KIDS).found
+    first, second = (
+        [s.finder_score for _, s in score_cutouts(found, KIDS, shipped_finder("kids"), [])] for found in both
+    )
+    # One is a ring with no galaxy at its centre, and so no peak to centre on.
+    assert (abs(np.subtract(first, second)) > 0.02).sum() <= 1

@@ -17,8 +17,7 @@ GOOD = {
         "magnitude": 19,
         "g_r": 1.6,
         "r_i": 0.6,
-        "fwhm": 1.5,
-        "seeing": 0.7,
+        "extended": 1,
     },
     "bright-galaxy": {"extraction_flag": 0, "mask_flag": 0, "magnitude": 21, "star_flag": 0},
     "lens-search": {
@@ -39,7 +38,7 @@ FAULTS = {
         ("magnitude", np.nan),
         ("r_i", 0.8),
         ("magnitude", 19.5),
-        ("fwhm", 0.8),
+        ("extended", 0),
     ],
     "bright-galaxy": [("extraction_flag", 4), ("mask_flag", 1), ("magnitude", 21.1), ("star_flag", 1)],
     "lens-search": [
@@ -68,7 +67,7 @@ def test_a_cut_without_its_data_says_so():
     _, steps = apply_cuts(SELECTIONS["lrg"], {"magnitude": np.array([19.0, 21])}, 2)
     assert [str(step) for step in steps[2:4]] == [
         "r < 20: removed 1",
-        "|c_perp| < 0.2: not applied, no g_r, r_i",
+        "|c_perp| < 0.2: not applied, for lack of g_r, r_i",
     ]
 
 

@@ -23,25 +23,19 @@ class Command(base.Command):
         check_output(options["output"])
         survey, _ = choose_survey(options["survey"], options["paths"])
         from inference.finder import shipped_finder
-        from lensgrading.surveys.discovery import discover_cutouts
-        from lensgrading.surveys.mosaic import Mosaic
+        from lensgrading.surveys.cutout_discovery import discover_cutouts
         from lensgrading.surveys.names import iau_name
-        from lensgrading.surveys.scoring import score_centre
+        from lensgrading.surveys.scoring import score_cutouts
 
         discovery, finder = discover_cutouts(options["paths"], survey), shipped_finder(survey.finder)
         rows, problems = [], list(discovery.problems)
         with base.progress_bars() as bars:
-            for files in bars.track(discovery.found, description="Scoring"):
-                try:
-                    mosaic = Mosaic(files, survey)
-                    scored = score_centre(mosaic, finder)
-                except InputError as error:
-                    problems.append(str(error))
-                    continue
+            results = score_cutouts(discovery.found, survey, finder, problems)
+            for mosaic, scored in bars.track(results, len(discovery.found), description="Scoring"):
                 ra, dec = mosaic.main.footprint.centre if mosaic.main.footprint.on_sky else (None, None)
                 identity = {
                     "file": mosaic.path.name,
-                    "id": files.name,
+                    "id": mosaic.files.name,
                     "name": iau_name(survey.acronym, ra, dec),
                 }
                 rows.append(

@@ -1,0 +1,106 @@
+"""The objects in a folder of ready-made stamps, each under an id of its own."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lensgrading.errors import InputError
+from lensgrading.surveys.discovery import Discovery
+from lensgrading.surveys.footprint import has_wcs
+from lensgrading.surveys.grouping import Group, common_name, group_files, slots
+from lensgrading.surveys.names import j_name
+from lensgrading.surveys.pixels import Pixels
+from lensgrading.surveys.recognition import File
+from simulation.survey import Survey
+
+MAX_SIDE = 2_048
+TOLERANCE = 1.0  # arcsec between the centres of an object's bands
+
+
+def discover_cutouts(paths: Sequence[Path], survey: Survey) -> Discovery:
+    discovery = Discovery(survey)
+    files = discovery.read(paths)
+    discovery.ignored += [(file.path, "a catalogue") for file in files if file.is_catalogue]
+    groups = [
+        _unless_misnamed(group) for group in group_files([f for f in files if f.planes], _key, TOLERANCE)
+    ]
+    named = _share_bare_files(list(zip(_distinct_names(groups), groups, strict=True)))
+    taken: dict[str, Path] = {}
+    for name, group in named:
+        try:
+            _check_size(group)
+            cutout = discovery.assemble(name, group)
+            if taken.setdefault(name, group[0].path) != group[0].path:
+                raise InputError(f"{group[0].path}: its id, {name}, is also that of {taken[name]}")
+            discovery.found.append(cutout)
+        except InputError as error:
+            discovery.problems.append(str(error))
+    return discovery.finished(paths)
+
+
+def _key(file: File) -> tuple[Path, str]:
+    many_bands = len({plane.band for plane in file.planes if plane.role == "image"}) > 1
+    return file.folder, file.name if many_bands else file.common_stem
+
+
+def _has_image(group: Group) -> bool:
+    return any(role == "image" for _, role in slots(group))
+
+
+def _check_size(group: Group) -> None:
+    for plane in (plane for file in group for plane in file.planes):
+        if plane.role == "image" and max(plane.unit.shape) > MAX_SIDE:
+            raise InputError(
+                f"{plane.unit.path}: past a cutout's limit of {MAX_SIDE:,} pixels a side; import it as a tile"
+            )
+
+
+def _unless_misnamed(group: Group) -> Group:
+    """A lone `no_mask.fits` is an image after all if it has negative pixels, as only sky does."""
+    file, plane = group[0], group[0].planes[0]
+    alone = (
+        len(group) == len(file.planes) == 1 and plane.role != "image" and max(plane.unit.shape) <= MAX_SIDE
+    )
+    try:
+        if (
+            alone
+            and (plane.role != "psf" or has_wcs(plane.unit))
+            and (Pixels.open(plane.unit).stored < 0).any()
+        ):
+            return [replace(file, planes=[replace(plane, role="image")])]
+    except InputError:
+        pass  # it is reported as a file without its image
+    return group
+
+
+def _share_bare_files(named: list[tuple[str, Group]]) -> list[tuple[str, Group]]:
+    """`psf.fits` serves every object in its folder, and `noise_map.fits` the only one."""
+    objects: dict[Path, list[Group]] = defaultdict(list)
+    for _, group in named:
+        if _has_image(group):
+            objects[group[0].folder].append(group)
+    kept = []
+    for name, group in named:
+        takers = objects[group[0].folder]
+        only_psfs = all(role == "psf" for _, role in slots(group))
+        if _has_image(group) or group[0].common_stem or not (len(takers) == 1 or (takers and only_psfs)):
+            kept.append((name, group))
+            continue
+        for taker in takers:
+            taker += [file for file in group if not slots([file]) & slots(taker)]
+    return kept
+
+
+def _distinct_names(groups: list[Group]) -> list[str]:
+    """Where names repeat, their folders or else their positions tell the cutouts apart."""
+    names = [common_name(group) for group in groups]
+    uses = Counter(names)
+    folders = [group[0].folder.name for group in groups]
+    pairs = Counter(zip(folders, names, strict=True))
+    for index, (name, folder, group) in enumerate(zip(names, folders, groups, strict=True)):
+        if pairs[folder, name] > 1 and group[0].footprint:
+            names[index] = f"{name}_{j_name(*group[0].footprint.centre)}"
+        elif uses[name] > 1:
+            names[index] = f"{folder}_{name}"
+    return names
