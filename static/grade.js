@@ -39,7 +39,7 @@ async function showNext({ next, waiting }, note = "") {
   for (const { candidate } of next) {
     const images = await preloaded.get(candidate);
     preloaded.delete(candidate);
-    if (images) return show(candidate, images, `${note}${waiting.toLocaleString("en")} to go`);
+    if (images) return show(candidate, images, `${note}${waiting < 1000 ? waiting : "1,000 or more"} to go`);
   }
   viewer.hidden = true;
   if (next.length) report("The pictures did not load. Reload the page; if that fails, tell the admin.");

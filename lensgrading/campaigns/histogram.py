@@ -2,9 +2,7 @@
 
 import math
 from dataclasses import dataclass
-
-from django.db.models import Count, F
-from django.db.models.functions import Floor, Least
+from itertools import pairwise
 
 from lensgrading.campaigns.models import Campaign
 
@@ -25,11 +23,15 @@ class Bar:
 
 def score_histogram(campaign: Campaign) -> list[Bar]:
     """Heights are logarithmic, since nearly every source scores near zero."""
-    scored = campaign.sources.filter(from_cutout=False, finder_score__isnull=False)
-    binned = scored.values_list(Least(Floor(F("finder_score") * BINS), BINS - 1.0)).annotate(Count("pk"))
-    counts = {int(index): count for index, count in binned}
-    tallest = math.log1p(max(counts.values(), default=1))
+    scored = campaign.sources.filter(from_cutout=False)
+    # A count per bin reads only the index, which is many times faster than grouping.
+    edges = [index / BINS for index in range(BINS)] + [2.0]
+    counts = [
+        scored.filter(finder_score__gte=low, finder_score__lt=high).count() for low, high in pairwise(edges)
+    ]
+    tallest = math.log1p(max(counts))
     return [
         Bar(index / BINS, (index + 1) / BINS, count, round(100 * math.log1p(count) / tallest, 1))
-        for index, count in sorted(counts.items())
+        for index, count in enumerate(counts)
+        if count
     ]

@@ -135,7 +135,14 @@ class Source(models.Model):
     class Meta:
         constraints = (models.UniqueConstraint(fields=["campaign", "survey_id"], name="source_once"),)
         indexes = (
-            models.Index(fields=["campaign", "finder_score"]),
+            models.Index(
+                fields=["campaign", "finder_score"],
+                condition=models.Q(from_cutout=False),
+                name="finders_choice",
+            ),
+            models.Index(
+                fields=["campaign", "skip_reason"], condition=models.Q(finder_score=None), name="unscored"
+            ),
             models.Index(fields=["campaign", "dec"]),
             models.Index(
                 fields=["cutout_digest"], condition=models.Q(from_cutout=True), name="cutout_digest"
@@ -164,6 +171,9 @@ class Alias(models.Model):
         return self.survey_id
 
 
+IN_QUEUE = models.Q(withdrawn=False, has_stamp=True, panel_is_full=False)
+
+
 class Candidate(models.Model):
     """A source put before the graders, who know it only by its token."""
 
@@ -184,12 +194,13 @@ class Candidate(models.Model):
     n_maybe = models.PositiveIntegerField(default=0)
     n_no = models.PositiveIntegerField(default=0)
     n_votes = models.PositiveIntegerField(default=0)
+    panel_is_full = models.BooleanField(default=False)
     score = models.PositiveIntegerField(default=0)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
 
     class Meta:
         indexes = (
-            models.Index(fields=["campaign", "-priority", "id"]),
+            models.Index(fields=["campaign", "-priority", "id"], condition=IN_QUEUE, name="queue"),
             models.Index(fields=["campaign", "-score", "-priority"]),
         )
 

@@ -18,6 +18,7 @@ from lensgrading.grading.rule import Grade
 from lensgrading.grading.voting import cast_vote
 
 PRELOADED = 4
+MOST_COUNTED = 1_000  # counting them all would slow every vote
 
 
 class Ballot(serializers.Serializer[None]):
@@ -42,7 +43,10 @@ def vote(request: Request, pk: int) -> Response:
 
 def _queue(user: User, campaign: Campaign) -> dict[str, Any]:
     waiting = waiting_for(user, campaign)
-    return {"waiting": waiting.count(), "next": [_pictures(candidate) for candidate in waiting[:PRELOADED]]}
+    return {
+        "waiting": waiting[:MOST_COUNTED].count(),
+        "next": [_pictures(candidate) for candidate in waiting[:PRELOADED]],
+    }
 
 
 def _pictures(candidate: Candidate) -> dict[str, Any]:

@@ -26,6 +26,7 @@ class Tally:
     n_maybe: int
     n_no: int
     n_votes: int
+    panel_is_full: bool
     score: int
     status: Status
 
@@ -56,4 +57,4 @@ class Rule:
             status = Status.REJECTED
         else:
             status = Status.PENDING
-        return Tally(n_sure, n_maybe, n_no, len(grades), score, status)
+        return Tally(n_sure, n_maybe, n_no, len(grades), not to_come, score, status)
