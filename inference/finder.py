@@ -12,17 +12,18 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from inference.network import FinderNetwork
-from inference.preprocess import View, measure_noise, preprocess
+from inference.network import FinderNetwork, Network
+from inference.paper_network import PaperNetwork
+from inference.preprocess import View, measure_noise
 from simulation.canvas import reorient
 from simulation.survey import Survey, built_in_survey
 
 WEIGHTS = Path(__file__).parent / "weights"
 WEIGHTS_FORMAT = "finder-1"
-VIEWS = {"kids": View(63, 0.2, centring=0.8), "euclid": View(95, 0.1, centring=0.5)}
+NETWORKS: dict[str, type[Network]] = {network.method: network for network in (FinderNetwork, PaperNetwork)}
 
 # Below this logit, averaging over orientations will not make a candidate.
-SECOND_LOOK_LOGIT = -2.5
+SECOND_LOOK_LOGIT = -2.0
 BATCH = 32  # keeps a batch's features in the CPU's cache
 CORE_RADIUS = 2.0  # arcsec
 LEAST_CORE_COVERAGE = 0.5
@@ -30,6 +31,15 @@ LEAST_CORE_COVERAGE = 0.5
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16, where the hardware has it."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 @dataclass(frozen=True)
@@ -40,28 +50,27 @@ class Scores:
 
 @dataclass(frozen=True)
 class Finder:
-    survey: Survey
-    network: FinderNetwork
+    network: Network
     identity: str = ""
 
     @classmethod
     def load(cls, path: Path) -> "Finder":
-        with safe_open(path, "pt") as file:
-            card = file.metadata() or {}
-        if card.get("format") != WEIGHTS_FORMAT:
-            raise ValueError(f"{path} does not hold finder weights of format {WEIGHTS_FORMAT}")
-        survey = built_in_survey(card["survey"])
-        network = FinderNetwork(len(survey.bands) + 1)
-        network.load_state_dict(load_file(path))
-        identity = f"{survey.name}-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
-        return cls(survey, network.freeze().to(best_device()), identity)
+        network = load_network(path)
+        identity = f"{network.survey.name}-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
+        return cls(network.freeze().to(best_device()), identity)
+
+    @property
+    def survey(self) -> Survey:
+        return self.network.survey
 
     @property
     def view(self) -> View:
-        return VIEWS[self.survey.name]
+        return self.network.view
 
     def score(self, pixels: NDArray[np.float32], pixel_scale: float) -> Scores:
         """Score north-up stamps, (N, bands, S, S) in any flux units, with NaN where unknown."""
+        if not len(pixels):
+            return Scores(np.empty(0), [])
         stamps = torch.from_numpy(pixels)
         reasons = self._skip_reasons(stamps[:, self.survey.detection_index], pixel_scale)
         # Double precision keeps the order of scores that are very near 1.
@@ -76,12 +85,15 @@ class Finder:
         return torch.cat([self._logits(batch.to(device), pixel_scale) for batch in batches]).cpu()
 
     def _logits(self, stamps: Tensor, pixel_scale: float) -> Tensor:
-        features = preprocess(stamps, pixel_scale, self.view, self.survey.detection_index)
-        logits: Tensor = self.network(features)
-        promising = logits > SECOND_LOOK_LOGIT
-        if promising.any():
-            turned = torch.cat([reorient(features[promising], turn) for turn in range(1, 8)])
-            logits[promising] = (logits[promising] + self.network(turned).view(7, -1).sum(0)) / 8
+        features = self.network.features(stamps, pixel_scale)
+        if not self.network.averages_orientations:
+            return self.network(features)
+        # A quick look at all, then a precise one from every side at the few that matter.
+        with mixed_precision(features.device):
+            logits: Tensor = self.network(features)
+        if (promising := logits > SECOND_LOOK_LOGIT).any():
+            turned = torch.cat([reorient(features[promising], turn) for turn in range(8)])
+            logits[promising] = self.network(turned).view(8, -1).mean(0)
         return logits
 
     def _skip_reasons(self, detection: Tensor, pixel_scale: float) -> list[str]:
@@ -99,11 +111,26 @@ class Finder:
         ]  # fmt: skip
 
 
+def shipped_weights(name: str) -> Path:
+    return WEIGHTS / f"finder-{name}.safetensors"
+
+
 @cache
 def shipped_finder(name: str) -> Finder:
-    return Finder.load(WEIGHTS / f"finder-{name}.safetensors")
+    return Finder.load(shipped_weights(name))
 
 
-def save_finder(network: FinderNetwork, survey: Survey, path: Path, card: dict[str, str]) -> None:
+def load_network(path: Path) -> Network:
+    with safe_open(path, "pt") as file:
+        card = file.metadata() or {}
+    if card.get("format") != WEIGHTS_FORMAT:
+        raise ValueError(f"{path} does not hold finder weights of format {WEIGHTS_FORMAT}")
+    network = NETWORKS[card.get("method", "realistic")](built_in_survey(card["survey"]))
+    network.load_state_dict(load_file(path))
+    return network
+
+
+def save_network(network: Network, path: Path, card: dict[str, str]) -> None:
     tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    save_file(tensors, path, card | {"format": WEIGHTS_FORMAT, "survey": survey.name})
+    kind = {"format": WEIGHTS_FORMAT, "survey": network.survey.name, "method": network.method}
+    save_file(tensors, path, card | kind)

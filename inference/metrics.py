@@ -19,5 +19,10 @@ def recall_at(lenses: Scores, non_lenses: Scores, false_positive_rate: float) ->
     return float((lenses > threshold).mean())
 
 
+def false_positives_at(lenses: Scores, non_lenses: Scores, recall: float) -> int:
+    """How many non-lenses pass the highest threshold that finds that share of the lenses."""
+    return int((non_lenses >= np.quantile(_complete(lenses), 1 - recall, method="lower")).sum())
+
+
 def _complete(scores: Scores) -> Scores:
     return np.where(np.isnan(scores), -np.inf, scores)

@@ -1,12 +1,43 @@
 """The finder's network: a small residual CNN that gives one logit per stamp."""
 
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
+from inference.preprocess import VIEWS, View, preprocess
+from simulation.survey import Survey
+
 WIDTHS = (32, 48, 96, 128)
+
+
+class Network(nn.Module):
+    """Gives one logit per stamp, from the features that it makes of the pixels."""
+
+    method: str
+    view: View
+    head: nn.Linear
+    averages_orientations = False
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__()
+        self.survey = survey
+
+    def features(self, pixels: Tensor, pixel_scale: float) -> Tensor:
+        raise NotImplementedError
+
+    def freeze(self) -> Self:
+        """For scoring only."""
+        for module in list(self.eval().modules()):
+            if isinstance(module, Convolution):
+                module.fuse()
+        return self.channels_last().requires_grad_(False)
+
+    def channels_last(self) -> Self:
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return self
 
 
 class Convolution(nn.Module):
@@ -35,30 +66,24 @@ class Stage(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         features = torch.relu_(self.shrink(features))
-        return torch.relu_(features + self.second(torch.relu_(self.first(features))))
+        return self.second(self.first(features).relu_()).add_(features).relu_()
 
 
-class FinderNetwork(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.stem = Convolution(channels, WIDTHS[0], kernel=5, stride=2)
+class FinderNetwork(Network):
+    method, averages_orientations = "realistic", True
+
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self.view = VIEWS[survey.name]
+        self.stem = Convolution(len(survey.bands) + 1, WIDTHS[0], kernel=5, stride=2)
         self.stages = nn.Sequential(*(Stage(*widths) for widths in pairwise(WIDTHS)))
         self.head = nn.Linear(WIDTHS[-1], 1)
 
+    def features(self, pixels: Tensor, pixel_scale: float) -> Tensor:
+        return preprocess(pixels, pixel_scale, self.view, self.survey.detection_index)
+
     def forward(self, images: Tensor) -> Tensor:
         images = images.contiguous(memory_format=torch.channels_last)
-        pooled = self.stages(torch.relu_(self.stem(images))).mean((2, 3))
-        logits: Tensor = self.head(pooled)
-        return logits[:, 0]
-
-    def freeze(self) -> "FinderNetwork":
-        """Fold the batch norms into the convolutions, for scoring only."""
-        for module in list(self.eval().modules()):
-            if isinstance(module, Convolution):
-                module.fuse()
-        return channels_last(self).requires_grad_(False)
-
-
-def channels_last(network: FinderNetwork) -> FinderNetwork:
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return network
+        pooled = self.stages(torch.relu_(self.stem(images))).mean((2, 3), dtype=torch.float32)
+        # Not through the layer, which mixed precision would round into ties.
+        return (pooled * self.head.weight).sum(1) + self.head.bias

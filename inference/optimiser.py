@@ -1,5 +1,6 @@
-"""Muon for the convolutions, which learns from fewer examples, and AdamW for the rest."""
+"""Several PyTorch optimisers that step as one."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -8,21 +9,15 @@ from torch import Tensor, nn
 WEIGHT_DECAY = 0.05
 
 
+@dataclass(frozen=True)
 class Optimiser:
-    def __init__(self, network: nn.Module) -> None:
-        """The network's convolutions must be stored channels last."""
-        self.kernels = [weight for weight in network.parameters() if weight.ndim == 4]
-        # Muon takes only matrices. These share their memory with the kernels.
-        self.matrices = [_as_matrix(kernel.detach()) for kernel in self.kernels]
-        others = [weight for weight in network.parameters() if weight.ndim != 4]
-        self.parts = [
-            torch.optim.Muon(self.matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(others, weight_decay=0),
-        ]
+    parts: list[torch.optim.Optimizer]
+    # Muon takes only matrices, so each kernel is paired with a flat view of its memory.
+    flattened: list[tuple[Tensor, Tensor]] = field(default_factory=list)
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         loss.backward()
-        for kernel, matrix in zip(self.kernels, self.matrices, strict=True):
+        for kernel, matrix in self.flattened:
             assert kernel.grad is not None
             matrix.grad, kernel.grad = _as_matrix(kernel.grad), None
         for part in self.parts:
@@ -36,6 +31,15 @@ class Optimiser:
     def restore(self, state: list[dict[str, Any]]) -> None:
         for part, saved in zip(self.parts, state, strict=True):
             part.load_state_dict(saved)
+
+
+def muon_and_adamw(network: nn.Module) -> Optimiser:
+    """Muon, which learns from fewer examples, for convolutions stored channels last."""
+    kernels: list[Tensor] = [weight for weight in network.parameters() if weight.ndim == 4]
+    matrices = [_as_matrix(kernel.detach()) for kernel in kernels]
+    muon = torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
+    adamw = torch.optim.AdamW([weight for weight in network.parameters() if weight.ndim != 4], weight_decay=0)
+    return Optimiser([muon, adamw], list(zip(kernels, matrices, strict=True)))
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:

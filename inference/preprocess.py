@@ -37,6 +37,9 @@ class View:
         return width + 2 * centring
 
 
+VIEWS = {"kids": View(63, 0.2, centring=0.8), "euclid": View(95, 0.1, centring=0.5)}
+
+
 def preprocess(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> Tensor:
     """(N, bands, S, S) north-up flux, NaN where unknown, to (N, bands + 1, view, view).
 
@@ -44,11 +47,11 @@ def preprocess(pixels: Tensor, pixel_scale: float, view: View, detection: int) -
     """
     pixels = _centred(pixels, pixel_scale, view, detection)
     if pixels.shape[-1] != view.pixels:
-        pixels = _resampled(pixels, view.pixels)
-    scaled = (pixels - _background(pixels)) / (SOFTENING * measure_noise(pixels)[..., None, None])
+        pixels = resampled(pixels, view.pixels)
+    scaled = (pixels - _background(pixels)).div_(SOFTENING * measure_noise(pixels)[..., None, None])
     stretched = _filled(_asinh(scaled))
     residual = _residual(stretched[:, detection]).masked_fill_(scaled[:, detection].isnan(), 0)
-    return torch.cat([stretched * 0.5, residual[:, None]], dim=1)
+    return torch.cat([stretched.mul_(0.5), residual[:, None]], dim=1)
 
 
 def measure_noise(pixels: Tensor) -> Tensor:
@@ -63,7 +66,7 @@ def measure_noise(pixels: Tensor) -> Tensor:
 def _asinh(values: Tensor) -> Tensor:
     # torch.asinh is not vectorised on the CPU, and is several times slower than this.
     size = values.abs().clamp_(max=1e7)
-    return (size * size).add_(1).sqrt_().add_(size).log_().copysign_(values)
+    return torch.addcmul(size.new_ones(()), size, size).sqrt_().add_(size).log_().copysign_(values)
 
 
 def _centred(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> Tensor:
@@ -90,7 +93,7 @@ def _centred(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> 
     return pixels.unfold(2, width, 1).unfold(3, width, 1)[stamps, :, corner + row, corner + column]
 
 
-def _resampled(pixels: Tensor, size: int) -> Tensor:
+def resampled(pixels: Tensor, size: int) -> Tensor:
     known = pixels.isfinite().to(pixels.dtype)
     values, share = (
         functional.interpolate(planes, (size, size), mode="bicubic", antialias=True)
@@ -109,15 +112,25 @@ def _background(pixels: Tensor) -> Tensor:
 
 def _filled(images: Tensor) -> Tensor:
     """Patch small holes from the pixels around them. Wide gaps and missing bands become sky."""
-    unknown = images.isnan()
-    holes = unknown.sum((2, 3))
-    patchy = (holes > 0) & (holes < images[0, 0].numel())
-    images = images.nan_to_num_(0)
+    patchy = images.sum((2, 3)).isnan()
     if patchy.any():
-        planes, known = images[patchy], (~unknown[patchy]).to(images.dtype)
-        light, share = (functional.avg_pool2d(part, 5, 1, 2) for part in (planes, known))
-        images[patchy] = planes + (1 - known) * light / share.clamp(min=0.04)
+        planes = images[patchy]
+        known = planes.isfinite().to(images.dtype)
+        planes.nan_to_num_(0)
+        # A missing band has nothing to patch from.
+        some = known.sum((1, 2)) > 0
+        light, share = (_box_sums(part[some]) for part in (planes, known))
+        planes[some] += (1 - known[some]) * light / share.clamp(min=1)
+        images[patchy] = planes
     return images
+
+
+def _box_sums(planes: Tensor) -> Tensor:
+    """Over 5 × 5 pixels; several times faster on the CPU than avg_pool2d."""
+    for axis in (1, 2):
+        padded = functional.pad(planes, (2, 2) if axis == 2 else (0, 0, 2, 2))
+        planes = torch.stack([padded.narrow(axis, shift, planes.shape[axis]) for shift in range(5)]).sum(0)
+    return planes
 
 
 def _residual(stretched: Tensor) -> Tensor:

@@ -1,25 +1,25 @@
-"""Training a finder on simulated scenes, in rounds that can be resumed."""
+"""Training in rounds that can be resumed; by default on realistic simulations."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-from inference.finder import VIEWS, Finder, best_device, save_finder
-from inference.network import FinderNetwork, channels_last
-from inference.optimiser import Optimiser
-from inference.preprocess import preprocess
+from inference.finder import Finder, best_device, mixed_precision, save_network
+from inference.network import FinderNetwork, Network
+from inference.optimiser import Optimiser, muon_and_adamw
 from simulation.dice import Dice
 from simulation.scenes import SceneMixer
 from simulation.survey import built_in_survey
 
-PEAK_LEARNING_RATE = 4e-3
+Batch = tuple[Tensor, Tensor]  # pixels, and which are lenses
 WARM_UP = 0.03
 # A score of 0.5 is set to pass this share of simulated non-lenses.
-FALSE_POSITIVE_RATE = 0.01
+FALSE_POSITIVE_RATE = 0.015
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,45 @@ class Recipe:
     batch: int = 128
     pointings: int = 24  # drawn afresh for each round
 
-    @property
-    def examples(self) -> int:
-        return self.rounds * self.steps * self.batch
-
 
 class Training:
+    """Subclasses change the network, the examples or the schedule."""
+
+    data = "simulations only"
+    peak_learning_rate = 4e-3
+
     def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self.device = recipe, best_device()
-        self.survey, self.view = built_in_survey(recipe.survey), VIEWS[recipe.survey]
+        self.recipe, self.device, self.survey = recipe, best_device(), built_in_survey(recipe.survey)
         torch.manual_seed(recipe.seed)
-        self.network = channels_last(FinderNetwork(len(self.survey.bands) + 1)).to(self.device)
-        self.optimiser = Optimiser(self.network)
+        self.network = self.new_network().channels_last().to(self.device)
+        self.optimiser = self.new_optimiser()
         self.rounds_done = 0
+
+    def new_network(self) -> Network:
+        return FinderNetwork(self.survey)
+
+    def new_optimiser(self) -> Optimiser:
+        return muon_and_adamw(self.network)
+
+    def learning_rate(self, done: float) -> float:
+        return self.peak_learning_rate * min(done / WARM_UP, 1 - done)
+
+    def batches(self, dice: Dice) -> Iterator[Batch]:
+        mixer = self.mixer(dice)
+        while True:
+            scenes = mixer.mix(dice.times(self.recipe.batch))
+            yield scenes.pixels, scenes.is_lens
+
+    def threshold(self, finder: Finder, dice: Dice) -> float:
+        """The logit that is to score 0.5."""
+        mixer, dice = self.mixer(dice), dice.times(self.recipe.batch)
+        stamps = (mixer.mix(dice, lens_fraction=0).pixels for _ in range(self.recipe.steps // 2))
+        logits = torch.cat([finder.logits(batch, self.survey.pixel_scale) for batch in stamps])
+        return float(logits.quantile(1 - FALSE_POSITIVE_RATE))
+
+    def mixer(self, dice: Dice) -> SceneMixer:
+        size = self.network.view.stamp_pixels(self.survey.pixel_scale)
+        return SceneMixer(self.survey, size, self.recipe.pointings, dice)
 
     def run(self, output: Path, report: Callable[[int, float], None]) -> None:
         """Train, or go on from the checkpoint beside `output`, and write the weights there."""
@@ -54,43 +80,29 @@ class Training:
             loss = self._train_round()
             self._save(checkpoint)
             report(self.rounds_done, loss)
-        self._set_threshold()
+        finder = Finder(copy.deepcopy(self.network).freeze())
+        self.network.head.bias.data -= self.threshold(finder, self._dice())
         card = {name: str(value) for name, value in asdict(self.recipe).items()}
-        save_finder(self.network, self.survey, output, card)
+        save_network(self.network, output, card | {"data": self.data})
 
-    def _scenes(self) -> tuple[SceneMixer, Dice]:
-        dice = Dice.seeded(self.recipe.seed * 1_000_003 + self.rounds_done, self.device)
-        size = self.view.stamp_pixels(self.survey.pixel_scale)
-        return SceneMixer(self.survey, size, self.recipe.pointings, dice), dice.times(self.recipe.batch)
+    def _dice(self) -> Dice:
+        seed = self.recipe.seed * 1_000_003 + self.rounds_done
+        torch.manual_seed(seed)  # for dropout
+        return Dice.seeded(seed, self.device)
 
     def _train_round(self) -> float:
-        recipe, survey = self.recipe, self.survey
-        mixer, dice = self._scenes()
-        total = torch.zeros((), device=self.device)
-        for step in range(recipe.steps):
-            done = (self.rounds_done + (step + 1) / recipe.steps) / recipe.rounds
-            rate = PEAK_LEARNING_RATE * min(done / WARM_UP, 1 - done)
-            scenes = mixer.mix(dice)
-            features = preprocess(scenes.pixels, survey.pixel_scale, self.view, survey.detection_index)
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self._fast_bfloat16()):
+        recipe, total = self.recipe, torch.zeros((), device=self.device)
+        for step, (pixels, is_lens) in zip(range(recipe.steps), self.batches(self._dice()), strict=False):
+            features = self.network.features(pixels, self.survey.pixel_scale)
+            with mixed_precision(self.device):
                 logits = self.network(features)
-            loss = functional.binary_cross_entropy_with_logits(logits.float(), scenes.is_lens.float())
-            self.optimiser.step(loss, rate)
+            loss = functional.binary_cross_entropy_with_logits(logits.float(), is_lens.float())
+            self.optimiser.step(
+                loss, self.learning_rate((self.rounds_done + (step + 1) / recipe.steps) / recipe.rounds)
+            )
             total += loss.detach()
         self.rounds_done += 1
         return float(total) / recipe.steps
-
-    def _fast_bfloat16(self) -> bool:
-        if self.device.type == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
-        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-    def _set_threshold(self) -> None:
-        finder = Finder(self.survey, copy.deepcopy(self.network).freeze())
-        mixer, dice = self._scenes()
-        stamps = (mixer.mix(dice, lens_fraction=0).pixels for _ in range(self.recipe.steps // 2))
-        logits = torch.cat([finder.logits(batch, self.survey.pixel_scale) for batch in stamps])
-        self.network.head.bias.data -= float(logits.quantile(1 - FALSE_POSITIVE_RATE))
 
     def _save(self, checkpoint: Path) -> None:
         state = {

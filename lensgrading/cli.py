@@ -5,9 +5,11 @@ import os
 import sys
 from importlib.metadata import version
 
+from lensgrading.home import create_home, find_home
+
 COMMANDS = (
     "demo", "serve", "login_link", "import_tiles", "import_cutouts", "import_votes", "export",
-    "score", "simulate_tile", "train_finder", "evaluate",
+    "score", "fine_tune", "adopt_finder", "simulate_tile", "train_finder", "evaluate",
 )  # fmt: skip
 
 
@@ -23,6 +25,8 @@ def main() -> None:
     elif sys.argv[1:] in (["version"], ["--version"]):
         print(version("lensgrading"))
     else:
+        if sys.argv[1] in ("migrate", "createsuperuser", "shell"):
+            create_home(find_home())
         execute_from_command_line(["lensgrading", *sys.argv[1:]])
 
 

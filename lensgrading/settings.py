@@ -29,6 +29,7 @@ INSTALLED_APPS = [
     "lensgrading",
     "lensgrading.accounts",
     "lensgrading.campaigns",
+    "lensgrading.finders",
     "lensgrading.grading",
     "lensgrading.jobs",
     "django.contrib.auth",

@@ -4,6 +4,7 @@ from django.urls import path
 from lensgrading.accounts import views as accounts
 from lensgrading.campaigns import member_views
 from lensgrading.campaigns import views as campaigns
+from lensgrading.finders import views as finders
 from lensgrading.grading import api as grading_api
 from lensgrading.grading import views as grading
 from lensgrading.imports import views as imports
@@ -33,6 +34,7 @@ urlpatterns = [
     path("campaigns/<int:pk>/import/start/", imports.start, name="start_import"),
     path("campaigns/<int:pk>/jobs/", jobs.recent, name="jobs"),
     path("campaigns/<int:pk>/jobs/<int:job_id>/retry/", jobs.retry, name="retry_job"),
+    path("campaigns/<int:pk>/finder/", finders.finders, name="finders"),
     path("campaigns/<int:pk>/grade/", grading.grade, name="grade"),
     path("campaigns/<int:pk>/rule/", grading.rule, name="rule"),
     path("campaigns/<int:pk>/stamps/<uuid:token>/<str:view>.png", grading.picture, name="picture"),

@@ -13,8 +13,9 @@ from simulation.spectra import OLD_STARS, YOUNG_STARS, band_ratios
 from simulation.survey import Survey
 
 # Median, smallest and largest Einstein radius, in arcseconds, of lenses that each finder can see.
-EINSTEIN_RADII = {"kids": (1.8, 0.85, 5.0), "euclid": (1.1, 0.4, 4.0)}
+EINSTEIN_RADII = {"kids": (2.1, 0.85, 5.0), "euclid": (1.1, 0.4, 4.0)}
 CLUMPS = 2
+GROUP_SHARE, ONE_SIDED_SHARE = 0.12, 0.22
 REFINEMENT = (384, 128)  # enough for sources without steep cusps
 
 
@@ -34,20 +35,29 @@ def sample_arcs(survey: Survey, dice: Dice) -> Arcs:
         radius,
         *ellipticity(1 - 0.6 * dice.uniform(0.03, 1) ** 1.4, dice.angle()),
         *dice.offset(dice.normal(0.06) * (radius / median).sqrt()),
-        *dice.offset(dice.normal(0.04) * radius),
+        # In a group, the mass is not centred on any one galaxy.
+        *dice.offset(
+            radius * torch.where(dice.chance(GROUP_SHARE), dice.uniform(0.1, 0.5), dice.normal(0.04))
+        ),
     )
     redshift = dice.uniform(0.7, 3.2)
     young = band_ratios(survey, YOUNG_STARS, redshift, dice.normal(0.45) + 0.2)
     old = band_ratios(survey, OLD_STARS, redshift.clamp(max=1.3), dice.normal(0.2))
     colours = torch.lerp(young, old, dice.chance(0.15) * dice.uniform())
-    return Arcs(lens, _clumpy_sources(radius, dice), colours)
+    return Arcs(lens, _clumpy_sources(lens, dice), colours)
 
 
-def _clumpy_sources(einstein_radius: Tensor, dice: Dice) -> list[Sersic]:
+def _clumpy_sources(lens: Lens, dice: Dice) -> list[Sersic]:
+    einstein_radius = lens.einstein_radius
     size = dice.log_uniform(0.05, 0.32) * einstein_radius.sqrt()
     # Compact sources far from the axis give two dots, which nobody can tell from neighbours.
     reach = (0.3 * einstein_radius + 1.6 * size).minimum(0.75 * einstein_radius)
-    x, y = dice.offset(reach * dice.uniform(0.003, 1) ** 0.6)
+    distance = reach * dice.uniform(0.003, 1) ** 0.6
+    # Large ones out there give a single arc, whose counter-image the galaxy hides.
+    one_sided = dice.chance(ONE_SIDED_SHARE)
+    size = torch.where(one_sided, einstein_radius * dice.uniform(0.1, 0.22), size)
+    x, y = dice.offset(torch.where(one_sided, einstein_radius * dice.uniform(0.35, 0.85), distance))
+    x, y = x + lens.x, y + lens.y
     shares = dice.chance(0.6, CLUMPS) * dice.uniform(0.04, 0.3, CLUMPS)
 
     def shape() -> tuple[Tensor, Tensor]:

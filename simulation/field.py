@@ -14,7 +14,8 @@ from simulation.canvas import fade_edges, paste
 from simulation.dice import Dice
 from simulation.galaxies import draw_galaxies, sample_galaxies
 from simulation.observing import Seeing, draw_stars, sky_levels
-from simulation.render import Grid
+from simulation.render import Grid, convolve
+from simulation.shells import draw_shells
 from simulation.spectra import flux_of, star_colours
 from simulation.survey import Survey
 
@@ -43,7 +44,9 @@ class Objects:
 
 
 class Field:
-    def __init__(self, survey: Survey, shape: tuple[int, int], lenses: int | None, dice: Dice) -> None:
+    def __init__(
+        self, survey: Survey, shape: tuple[int, int], lenses: int | None, shells: int, dice: Dice
+    ) -> None:
         self.survey, self.shape, self.dice = survey, shape, dice
         self.seeing = Seeing.draw(survey, dice, variation=0.5)
         self.sky_noise = sky_levels(survey)[0][survey.detection_index]
@@ -56,6 +59,7 @@ class Field:
             "galaxy": galaxies,
             "star": stars,
             "lens": dice.times(lenses).uniform(*LENS_MAGNITUDES[survey.name])[:, 0],
+            "shell": dice.times(shells).uniform(*LENS_MAGNITUDES[survey.name])[:, 0],
         }
         places = {
             kind: dice.times(len(values)).uniform(columns=2) for kind, values in self.magnitudes.items()
@@ -119,15 +123,23 @@ class Field:
                 zeros.repeat(1, 2),
             )
         psf = self.seeing.kernels(grid.pixel_scale, (float(shift[0]), float(shift[1])))
-        galaxies = sample_galaxies(survey, magnitude, dice.chance(1 if kind == "lens" else 0.3), dice)
+        galaxies = sample_galaxies(survey, magnitude, dice.chance(0.3 if kind == "galaxy" else 1), dice)
         images = draw_galaxies(galaxies, grid, psf, dice)
         if kind == "galaxy":
             return images, 0, torch.cat([galaxies.redshift, zeros], dim=1)
-        lensed, band = sample_arcs(survey, dice), survey.detection_index
-        arcs = draw_arcs(lensed, grid, psf)
+        if kind == "shell":
+            arcs = (
+                convolve(draw_shells(survey, grid, dice)[:, None], psf)
+                * galaxies.bulge_colours[..., None, None]
+            )
+            einstein_radius = zeros
+        else:
+            lensed = sample_arcs(survey, dice)
+            arcs, einstein_radius = draw_arcs(lensed, grid, psf), lensed.lens.einstein_radius
+        band = survey.detection_index
         seen = visibility(arcs[:, band], images[:, band], self.sky_noise, grid.pixel_scale)
         arcs = fade_edges(arcs) * (dice.log_uniform(45, 170) / seen[:, None])[..., None, None]
-        return images, arcs, torch.cat([galaxies.redshift, lensed.lens.einstein_radius], dim=1)
+        return images, arcs, torch.cat([galaxies.redshift, einstein_radius], dim=1)
 
     def _shapes(self, images: Tensor) -> Tensor:
         pixels, scale = images[:, self.survey.detection_index].flatten(1), self.survey.pixel_scale

@@ -114,10 +114,12 @@ def _disc(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dic
     bar = decay((along / (0.7 * ring_radius)) ** 4 + (across / dice.uniform(0.12, 0.3)) ** 2)
     bar *= dice.chance(torch.where(passive, 0.15, 0.35)) * dice.uniform(0.4, 2.5) * face_on
 
-    lopsided = 1 + active * dice.uniform(0, 0.5) * torch.cos(azimuth + dice.angle()) * radius.tanh()
+    # Even an elliptical's envelope is a little lopsided and uneven.
+    disorder = torch.where(passive, 0.35 * dice.uniform() ** 2, 1)
+    lopsided = 1 + disorder * dice.uniform(0, 0.5) * torch.cos(azimuth + dice.angle()) * radius.tanh()
     truncated = dice.chance(0.35) & active
     edge = torch.where(truncated, torch.sigmoid(6 * (dice.uniform(1.3, 2.5) - radius).clamp(min=-5)), 1)
-    clumps = torch.exp(active * dice.uniform(0.05, 0.75) * _mottle(u, v, dice))
+    clumps = torch.exp(disorder * dice.uniform(0.05, 0.75) * _mottle(u, v, dice))
 
     disc = smooth * (1 + arms + ring + bar) * lopsided * edge * clumps
     disc *= smooth.sum(1, keepdim=True) / disc.sum(1, keepdim=True)

@@ -5,6 +5,7 @@ neighbours, noise and orientation. Only the arcs depend on the label.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -31,6 +32,15 @@ ARC_VISIBILITY = {"kids": (17.0, 150.0), "euclid": (12.0, 130.0)}
 class Scenes:
     pixels: Tensor  # (N, bands, S, S) in microjanskys; NaN where masked or not observed
     is_lens: Tensor
+    arcs: "ArcTruth"
+
+
+class ArcTruth(NamedTuple):
+    """One value for each lens."""
+
+    einstein_radius: Tensor
+    magnification: Tensor
+    peak_ratio: Tensor  # the arcs' peak over the galaxy's
 
 
 class SceneMixer:
@@ -39,7 +49,7 @@ class SceneMixer:
         self.grid = Grid(size, survey.pixel_scale, dice.device)
         self.sky_noise, self.sky_flux = sky_levels(survey, dice.device)
         parts = zip(*(self._draw_pointing(dice) for _ in range(pointings)), strict=True)
-        self.centrals, self.arcs, self.fields = (torch.cat(part) for part in parts)
+        self.centrals, self.arcs, self.einstein_radii, self.fields = (torch.cat(part) for part in parts)
 
         dice = dice.times(pointings * NOISES)
         typical = torch.tensor([band.noise_correlation for band in survey.bands.values()])
@@ -67,23 +77,36 @@ class SceneMixer:
 
         lenses = is_lens.nonzero()[:, 0]
         chosen = (pointing * ARCS + dice.index(ARCS))[lenses]
-        images[lenses] += self._visible_arcs(chosen, images[lenses], (sky_noise * gain)[lenses], dice)
+        arcs, truth = self._visible_arcs(chosen, images[lenses], (sky_noise * gain)[lenses], dice)
+        images[lenses] += arcs
         noises = self._pick(self.noises, noise, dice)
         self._add_seams(images, noises, sky_noise, dice)
         pixels = add_noise(images, noises, sky_noise, self.sky_flux)
         self._mask(pixels, dice)
-        return Scenes(pixels, is_lens)
+        return Scenes(pixels, is_lens, truth)
+
+    def paint_arcs(self, hosts: Tensor, dice: Dice) -> Tensor:
+        """Add arcs to real stamps, whose bands must be scaled to the survey's typical noise."""
+        chosen = dice.times(len(hosts)).index(len(self.arcs))
+        noise = (self.sky_noise * self.noise_gains.mean(0))[None]
+        return hosts + self._visible_arcs(chosen, hosts.nan_to_num(0), noise, dice)[0]
 
     def _pick(self, bank: Tensor, indices: Tensor, dice: Dice) -> Tensor:
         return reorient(bank[indices], int(dice.times(1).index(8))).contiguous()
 
-    def _visible_arcs(self, chosen: Tensor, behind: Tensor, noise: Tensor, dice: Dice) -> Tensor:
+    def _visible_arcs(
+        self, chosen: Tensor, behind: Tensor, noise: Tensor, dice: Dice
+    ) -> tuple[Tensor, ArcTruth]:
         arcs, band = self._pick(self.arcs, chosen, dice), self.survey.detection_index
         seen = visibility(arcs[:, band], behind[:, band], noise[:, band], self.grid.pixel_scale)
         wanted = dice.times(len(chosen)).log_uniform(*ARC_VISIBILITY[self.survey.finder])[:, 0]
-        return arcs * (wanted / seen)[:, None, None, None]
+        magnification = arcs[:, band].sum((1, 2))
+        arcs *= (wanted / seen)[:, None, None, None]
+        core = slice(self.grid.size // 2 - 2, self.grid.size // 2 + 3)
+        ratio = arcs[:, band].amax((1, 2)) / behind[:, band, core, core].amax((1, 2))
+        return arcs, ArcTruth(self.einstein_radii[chosen], magnification, ratio)
 
-    def _draw_pointing(self, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
+    def _draw_pointing(self, dice: Dice) -> tuple[Tensor, ...]:
         survey, grid = self.survey, self.grid
         seeing = Seeing.draw(survey, dice)
         shift_x, shift_y = dice.times(1).uniform(-0.5, 0.5, 2)[0].tolist()
@@ -109,7 +132,8 @@ class SceneMixer:
         )
         small = galaxies(48, 21.5, 26.5, 0.3, Grid(33, grid.pixel_scale, grid.device))
         fields = self._draw_fields(fade_edges(centrals), fade_edges(small), dice)
-        return centrals, draw_arcs(sample_arcs(survey, dice.times(ARCS)), grid, psf), fields
+        arcs = sample_arcs(survey, dice.times(ARCS))
+        return centrals, draw_arcs(arcs, grid, psf), arcs.lens.einstein_radius[:, 0], fields
 
     def _draw_fields(self, large: Tensor, small: Tensor, dice: Dice) -> Tensor:
         """What surrounds the central object: background galaxies, companions, groups and stars."""
@@ -137,7 +161,7 @@ class SceneMixer:
         scatter(small, 5 * area, False)
         scatter(small, 0.7, True)
         scatter(large, 0.7 * area, False, (18.5, 23))
-        scatter(large[:PASSIVE], 0.3, True, (19.5, 23))
+        scatter(large[:PASSIVE], 0.35, True, (18.8, 23))
         scatter(large, 0.15, True, (19, 23))
         scatter(large[-STARS:], 0.12, False)
         return fields

@@ -27,12 +27,13 @@ def write_tile(
     size: int,
     seed: int = 0,
     lenses: int | None = None,
+    shells: int = 0,
     progress: Callable[[float], None] = lambda share: None,
 ) -> None:
     """Images, noise maps, flags, PSFs and catalogue, and a truth table that lists the lenses."""
     folder.mkdir(parents=True, exist_ok=True)
     layout, dice = FORMATS[survey.name](survey, seed), Dice.seeded(seed)
-    field = Field(survey, (size, size), lenses, dice)
+    field = Field(survey, (size, size), lenses, shells, dice)
     with ExitStack() as stack:
         streams = {
             (band, product): stack.enter_context(_open(folder, layout, field, band, product))

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from lensgrading.campaigns.models import Campaign, Candidate, Source
 
@@ -58,3 +59,10 @@ def nominate(sources: Iterable[Source]) -> list[Candidate]:
 
 def priority_of(source: Source) -> float:
     return Candidate.UNSCORED if source.finder_score is None else source.finder_score
+
+
+def copy_priorities(source_ids: list[int], **other_fields: object) -> None:
+    score = Subquery(Source.objects.filter(pk=OuterRef("source")).values("finder_score"))
+    Candidate.objects.filter(source__in=source_ids).update(
+        priority=Coalesce(score, Candidate.UNSCORED), **other_fields
+    )

@@ -28,6 +28,7 @@ class Campaign(models.Model):
     invitation = models.CharField(max_length=40, unique=True, default=new_invitation)
     created = models.DateTimeField(auto_now_add=True)
 
+    finder = models.CharField(max_length=40, blank=True)  # empty for the shipped one
     finder_threshold = models.FloatField(default=0.5, validators=[MinValueValidator(0), MaxValueValidator(1)])
     top_n = models.PositiveIntegerField(null=True, blank=True, validators=[MaxValueValidator(10**9)])
 

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 from django.db import transaction
 
-from inference.finder import shipped_finder
 from lensgrading.campaigns.candidates import priority_of
 from lensgrading.campaigns.models import Alias, Campaign, Candidate, Source
 from lensgrading.errors import InputError
+from lensgrading.finders.weights import finder_of
 from lensgrading.imports.merging import is_better, same_object
 from lensgrading.imports.orders import CutoutsOrder
 from lensgrading.imports.stamps import cut_stamps_needed
@@ -24,7 +24,7 @@ from lensgrading.surveys.stamping import centre_stamp
 
 def import_cutouts(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
     cutouts = msgspec.convert(arguments, CutoutsOrder).cutouts
-    finder = shipped_finder(campaign.survey.finder)
+    finder = finder_of(campaign)
     added, known = 0, 0
     skips: Counter[str] = Counter()
     problems: list[str] = []

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
-from django.db.models.functions import Coalesce
 from scipy.spatial import KDTree
 
-from lensgrading.campaigns.models import Alias, Campaign, Candidate, Source
+from lensgrading.campaigns.candidates import copy_priorities
+from lensgrading.campaigns.models import Alias, Campaign, Source
 from lensgrading.surveys.catalogue import POSITION_ID, SAME_OBJECT, position_id
 from lensgrading.surveys.sky import ARCSEC, separation, unit_vectors
 
@@ -84,10 +83,7 @@ class Merger:
         Source.objects.bulk_update(renamed, ["survey_id"], batch_size=200)
         Alias.objects.bulk_create(aliases, ignore_conflicts=True)
         self._store(added + replacing)
-        score = Source.objects.filter(pk=OuterRef("source")).values("finder_score")
-        Candidate.objects.filter(source__in=replaced).update(
-            stamp_is_current=False, priority=Coalesce(Subquery(score), Candidate.UNSCORED)
-        )
+        copy_priorities(replaced, stamp_is_current=False)
         return Counter(new=len(added), known=len(chunk) - len(added))
 
     def _matched_by_position(self, chunk: list[Source]) -> dict[str, Source]:

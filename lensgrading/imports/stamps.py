@@ -27,7 +27,7 @@ def cut_stamps_needed(campaign: Campaign, progress: Progress, opened: dict[int, 
     for tile in Tile.objects.filter(pk__in=needed.values("source__tile")):
         candidates = list(needed.filter(source__tile=tile).select_related("source"))
         try:
-            mosaic = opened.get(tile.pk) or _reopen(tile, campaign)
+            mosaic = opened.get(tile.pk) or reopen(tile, campaign)
             mosaic.zero_point_offsets = tile.zero_point_offsets
             _store(candidates, tile, mosaic, progress)
         except InputError as error:
@@ -38,10 +38,11 @@ def cut_stamps_needed(campaign: Campaign, progress: Progress, opened: dict[int, 
     return problems
 
 
-def _reopen(tile: Tile, campaign: Campaign) -> Mosaic:
+def reopen(tile: Tile, campaign: Campaign) -> Mosaic:
     mosaic = Mosaic(files_of(tile), campaign.survey)
     if mosaic.fingerprint != tile.fingerprint:
         raise InputError(f"{mosaic.path}: the tile has changed since its import")
+    mosaic.zero_point_offsets = tile.zero_point_offsets
     return mosaic
 
 

@@ -11,10 +11,11 @@ import msgspec
 import numpy as np
 from safetensors.numpy import save_file
 
-from inference.finder import Finder, shipped_finder
+from inference.finder import Finder
 from lensgrading.campaigns.candidates import choose_candidates
 from lensgrading.campaigns.models import Campaign, Source, Tile
 from lensgrading.errors import InputError
+from lensgrading.finders.weights import finder_of
 from lensgrading.imports.merging import Merger
 from lensgrading.imports.orders import OutsidersOrder, TileOrder
 from lensgrading.imports.selecting import Selected, select
@@ -33,7 +34,7 @@ def import_tile(campaign: Campaign, arguments: dict[str, Any], progress: Progres
     order = msgspec.convert(arguments, TileOrder)
     tile = record_tile(campaign, order.files, Mosaic(order.files, campaign.survey).fingerprint)
     order = msgspec.structs.replace(order, files=files_of(tile))
-    mosaic, finder = Mosaic(order.files, campaign.survey), shipped_finder(campaign.survey.finder)
+    mosaic, finder = Mosaic(order.files, campaign.survey), finder_of(campaign)
     recipe = _recipe(order, finder)
     report = ["Imported before, from the same files and selection."]
     if tile.recipe != recipe:

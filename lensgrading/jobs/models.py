@@ -20,6 +20,8 @@ class Kind(models.TextChoices):
     OUTSIDERS = "outsiders"
     CUTOUTS = "cutouts"
     STAMPS = "stamps"
+    FINE_TUNING = "fine-tuning"
+    RERANKING = "reranking"
 
 
 class State(models.TextChoices):

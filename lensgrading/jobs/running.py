@@ -25,6 +25,8 @@ HANDLERS: dict[str, str] = {
     Kind.OUTSIDERS: "lensgrading.imports.tiles.record_outsiders",
     Kind.CUTOUTS: "lensgrading.imports.cutouts.import_cutouts",
     Kind.STAMPS: "lensgrading.imports.stamps.cut_missing_stamps",
+    Kind.FINE_TUNING: "lensgrading.finders.tuning.fine_tune",
+    Kind.RERANKING: "lensgrading.finders.reranking.rerank",
 }
 MAX_ATTEMPTS = 3
 PROGRESS_INTERVAL = 0.5  # seconds

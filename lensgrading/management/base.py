@@ -1,5 +1,6 @@
 """What all commands share: setting up on first use, showing progress, and failing in one line."""
 
+import os
 import signal
 import sys
 import time
@@ -35,7 +36,13 @@ class Command(BaseCommand):
             # nohup asks that a closed terminal be ignored.
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, signal.default_int_handler)
-        super().run_from_argv(argv)
+        try:
+            super().run_from_argv(argv)
+        except KeyboardInterrupt:
+            self.stdout.flush()
+            self.stderr.write("Interrupted")
+            # At once, where a normal exit would wait for threads that are unpacking a tile.
+            os._exit(130)
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
@@ -44,8 +51,6 @@ class Command(BaseCommand):
             raise CommandError(describe(error)) from error
         except DatabaseError as error:
             raise CommandError(f"{connection.settings_dict['NAME']}: {error}") from error
-        except KeyboardInterrupt:
-            raise CommandError("Interrupted", returncode=130) from None
 
     def say(self, text: str) -> None:
         self.stdout.write(text)

@@ -12,6 +12,7 @@ from lensgrading.surveys.pixels import Pixels
 from lensgrading.surveys.recognition import NOISE_ROLES
 from simulation.survey import Role, Survey
 
+RMS_EXPONENTS = {"rms": 1, "variance": 0.5, "weight": -0.5}
 NO_DATA_RMS = 1e15  # Euclid writes 1e16
 
 
@@ -20,11 +21,13 @@ class Windows:
     """Each array is (N, rows, columns)."""
 
     flux: NDArray[np.float32]  # NaN where there are no data
-    noise: NDArray[np.float32] | None
+    noise: NDArray[np.float32] | None  # as the file has it; BandImage.as_rms converts it
     flagged: NDArray[np.bool_] | None
 
     def masked(self) -> NDArray[np.float32]:
-        return self.flux if self.flagged is None else np.where(self.flagged, np.float32("nan"), self.flux)
+        if self.flagged is None or not self.flagged.any():
+            return self.flux
+        return np.where(self.flagged, np.float32("nan"), self.flux)
 
 
 class BandImage:
@@ -52,16 +55,15 @@ class BandImage:
             no_data |= _runs_of_zeros(flux)
         if self.noise_role:
             noise = self.planes[self.noise_role].windows(corners, shape)
-            with np.errstate(divide="ignore", invalid="ignore"):
-                if self.noise_role != "rms":
-                    np.sqrt(noise, out=noise)
-                if self.noise_role == "weight":
-                    np.reciprocal(noise, out=noise)
-            no_data |= ~((noise > 0) & (noise < NO_DATA_RMS))
+            no_data |= ~((noise > 0) & (noise < (NO_DATA_RMS if self.noise_role == "rms" else np.inf)))
         if "flags" in self.planes:
             flagged = self.planes["flags"].flagged(corners, shape, self.description.masked_flags)
         np.copyto(flux, np.float32("nan"), where=no_data)
         return Windows(flux, noise, flagged)
+
+    def as_rms(self, noise: NDArray[np.float32]) -> NDArray[np.float32]:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return noise ** np.float32(RMS_EXPONENTS[self.noise_role or "rms"])
 
 
 def _runs_of_zeros(flux: NDArray[np.float32]) -> NDArray[np.bool_]:

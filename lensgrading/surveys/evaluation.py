@@ -1,59 +1,75 @@
-"""Judging a finder on cutouts of known kind, beside what their brightness alone would score."""
+"""Judging a finder on cutouts of known kind, beside controls that it should not resemble."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
+from numpy.typing import NDArray
 
+from inference.controls import COARSER, coarsened, without_arcs
 from inference.finder import Finder
-from inference.metrics import Scores, auroc, recall_at
+from inference.metrics import Scores
+from inference.preprocess import measure_noise
 from lensgrading.errors import InputError
 from lensgrading.surveys.cutout_discovery import discover_cutouts
 from lensgrading.surveys.mosaic import Mosaic
-from lensgrading.surveys.scoring import score_cutouts
-from lensgrading.surveys.stamping import centre_stamp
+from lensgrading.surveys.scoring import finder_input
 from simulation.survey import Survey
 
-FALSE_POSITIVE_RATE = 0.02
-THRESHOLD = 0.5
 APERTURE = 2.0  # arcsec in radius
+WORST_SHOWN = 12
+
+Pixels = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Sample:
-    scores: Scores
-    brightness: Scores  # signal to noise in the aperture, which needs no zero point
+    names: list[str]
+    stamps: list[tuple[Pixels, float]]  # (bands, S, S) and the pixel scale
+    finder: Finder
 
     @classmethod
     def of(cls, paths: Sequence[Path], survey: Survey, finder: Finder) -> "Sample":
-        discovery = discover_cutouts(paths, survey)
-        scored = score_cutouts(discovery.found, survey, finder, discovery.problems)
-        rows = [(result.finder_score, _brightness(mosaic)) for mosaic, result in scored]
+        discovery, stamps = discover_cutouts(paths, survey), []
         if discovery.problems:
             raise InputError("\n".join(discovery.problems))
-        return cls(*np.array(rows, float).T)
+        for files in discovery.found:
+            mosaic = Mosaic(files, survey)
+            masked = {
+                band: windows.masked() for band, windows in next(mosaic.cut(*mosaic.centre)).bands.items()
+            }
+            stamps.append((finder_input(masked, survey, mosaic.stamp_pixels)[0], mosaic.pixel_scale))
+        return cls([files.name for files in discovery.found], stamps, finder)
 
-    @property
-    def passing(self) -> str:
-        return f"{(self.scores >= THRESHOLD).sum()} of {len(self.scores)} pass {THRESHOLD}"
+    def scores(self) -> Scores:
+        return np.concatenate(
+            [self.finder.score(pixels[None], scale).values for pixels, scale in self.stamps]
+        )
 
+    def coarsened(self) -> "Sample":
+        target = COARSER * self.finder.survey.pixel_scale
+        return Sample(self.names, [coarsened(*stamp, target) for stamp in self.stamps], self.finder)
 
-def compare(lenses: Sample, non_lenses: Sample) -> list[str]:
-    rankings = {
-        "finder": (lenses.scores, non_lenses.scores),
-        "brightness alone": (lenses.brightness, non_lenses.brightness),
-    }
-    return [
-        f"{name}: AUROC {auroc(*scores):.3f}, recall {recall_at(*scores, FALSE_POSITIVE_RATE):.0%} "
-        f"where {FALSE_POSITIVE_RATE:.0%} of non-lenses pass"
-        for name, scores in rankings.items()
-    ]
+    def without_arcs(self) -> "Sample":
+        return Sample(
+            self.names, [(without_arcs(pixels), scale) for pixels, scale in self.stamps], self.finder
+        )
 
+    def brightness(self) -> Scores:
+        """Signal to noise in an aperture, which needs no zero point."""
+        values = []
+        for index, (_, scale) in enumerate(self.stamps):
+            image = self._over_noise(index)
+            inside = np.hypot(*(np.indices(image.shape) - len(image) // 2)) * scale < APERTURE
+            values.append(np.nansum(image[inside]) / np.sqrt(inside.sum()))
+        return np.array(values)
 
-def _brightness(mosaic: Mosaic) -> float:
-    band = centre_stamp(mosaic).bands[mosaic.main.name]
-    inside = np.hypot(*(np.indices(band.flux.shape) - len(band.flux) // 2)) * mosaic.pixel_scale < APERTURE
-    return float(
-        np.nansum(band.flux[inside]) / np.sqrt(inside.sum()) / (band.calibration.sky_noise or np.nan)
-    )
+    def first_by(self, badness: Scores, scores: Scores) -> list[tuple[str, Pixels]]:
+        worst = np.argsort(-np.nan_to_num(badness, nan=np.inf))[:WORST_SHOWN]
+        return [(f"{self.names[i]}\n{scores[i]:.3f}", np.arcsinh(self._over_noise(i) / 3)) for i in worst]
+
+    def _over_noise(self, index: int) -> Pixels:
+        image = self.stamps[index][0][self.finder.survey.detection_index]
+        return image / measure_noise(torch.from_numpy(image)).numpy()

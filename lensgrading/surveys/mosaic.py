@@ -2,11 +2,13 @@
 
 import hashlib
 import math
+import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +24,10 @@ from simulation.survey import Survey
 SCALE_RANGE = 5  # times finer or coarser than the survey's own pixels
 BATCH_PIXELS = 2**20  # per band; small enough to stay in the CPU's cache
 STRIP_PIXELS = 2**23  # of the image that one batch may span, and so keep mapped
-BATCHES_AHEAD = 4
-READERS = ThreadPoolExecutor(2)
+THREADS = min(os.cpu_count() or 1, 8)
+READERS = ThreadPoolExecutor(THREADS)
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,12 @@ class Mosaic:
 
     def cut(self, ra: Floats, dec: Floats, size: int | None = None) -> Iterator[Cuts]:
         """Stamps in batches, in the order in which the files hold their rows."""
+        return self.map(lambda cuts: cuts, ra, dec, size)
+
+    def map(
+        self, work: Callable[[Cuts], Result], ra: Floats, dec: Floats, size: int | None = None
+    ) -> Iterator[Result]:
+        """What `work` makes of each batch. Batches are cut and worked on side by side, on threads."""
         size = size or self.stamp_pixels
         located = self.main.footprint.locate(ra, dec)
         axes, offsets = regridding.stamp_grids(*located, self.pixel_scale)
@@ -90,20 +100,19 @@ class Mosaic:
             for band, image in self.bands.items()
         }
 
-        def cut_batch(batch: NDArray[np.intp]) -> Cuts:
+        def cut_batch(batch: NDArray[np.intp]) -> Result:
             chosen = {band: placement.of(batch) for band, placement in placements.items()}
             windows = {band: regridding.cut(self.bands[band], chosen[band], size) for band in chosen}
-            return Cuts(batch, axes[batch], offsets[batch] + size // 2, windows, chosen)
+            return work(Cuts(batch, axes[batch], offsets[batch] + size // 2, windows, chosen))
 
         if len(ra) == 1:
             yield cut_batch(np.arange(1))
             return
         self.unpack()
-        # Threads read ahead, so that the disk works while the finder does.
-        pending: deque[Future[Cuts]] = deque()
+        pending: deque[Future[Result]] = deque()
         for batch in self._batches(placements[self.main.name].centres[:, 1], size):
             pending.append(READERS.submit(cut_batch, batch))
-            if len(pending) > BATCHES_AHEAD:
+            if len(pending) > 2 * THREADS:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 

@@ -72,8 +72,7 @@ def cut(image: BandImage, placement: Placement, size: int) -> Windows:
 
     flux = regrid(np.nan_to_num(around.flux), 3) * area
     flux[regrid(np.isnan(around.flux), 1) > 0.05] = np.nan
-    # Noise scales so that the variance of a sum over pixels is kept.
-    noise = None if around.noise is None else regrid(around.noise, 0) * np.sqrt(area)
+    noise = None if around.noise is None else regrid(around.noise, 0)
     return Windows(flux, noise, None if around.flagged is None else regrid(around.flagged, 1) > 0.05)
 
 

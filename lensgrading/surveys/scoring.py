@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,8 @@ from lensgrading.errors import InputError
 from lensgrading.surveys.fileset import FileSet
 from lensgrading.surveys.mosaic import Cuts, Mosaic
 from lensgrading.surveys.sky import Floats
-from simulation.survey import Survey, microjansky
+from lensgrading.surveys.stamp import Stamp
+from simulation.survey import Survey, built_in_survey, microjansky
 
 CUTOUTS_TOGETHER = 16
 
@@ -37,8 +39,27 @@ def score_positions(mosaic: Mosaic, finder: Finder, ra: Floats, dec: Floats) -> 
     for index in np.flatnonzero(~inside).tolist():
         yield index, Scored.off_the_image(ra[index], dec[index])
     within = np.flatnonzero(inside)
-    for cuts in mosaic.cut(ra[within], dec[within]):
-        yield from zip(within[cuts.indices].tolist(), _score_cuts([(mosaic, cuts)], finder), strict=True)
+
+    def score(cuts: Cuts) -> list[tuple[int, Scored]]:
+        # Whole batches side by side use the cores better than splitting each small operation.
+        with _one_torch_thread():
+            return list(
+                zip(within[cuts.indices].tolist(), _score_cuts([(mosaic, cuts)], finder), strict=True)
+            )
+
+    for batch in mosaic.map(score, ra[within], dec[within]):
+        yield from batch
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """For the calling thread only."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def score_cutouts(
@@ -65,7 +86,7 @@ def _score_cuts(batches: list[tuple[Mosaic, Cuts]], finder: Finder) -> list[Scor
     inputs, qualities = [], []
     for mosaic, cuts in batches:
         masked = {band: windows.masked() for band, windows in cuts.bands.items()}
-        inputs.append(finder_input(masked, mosaic, finder))
+        inputs.append(finder_input(masked, mosaic.survey, finder.view.stamp_pixels(mosaic.pixel_scale)))
         qualities += _qualities(masked, mosaic)
     scores = finder.score(np.concatenate(inputs), batches[0][0].pixel_scale)
     return [
@@ -81,7 +102,7 @@ def _qualities(
 ) -> list[tuple[str, float, float | None]]:
     """Of each stamp: whether it lacks the detection band, its coverage and its noise."""
     survey, main = mosaic.survey, mosaic.main.name
-    usable = [np.isfinite(flux).mean(axis=(1, 2)) for flux in masked.values()]
+    usable = [np.isfinite(flux[:, ::3]).mean(axis=(1, 2), dtype=np.float32) for flux in masked.values()]
     coverage = np.sum(usable, axis=0) / len(survey.bands)
     zero_point = mosaic.zero_point(main)
     unit = np.nan if zero_point is None else microjansky(zero_point) / mosaic.pixel_scale
@@ -91,19 +112,24 @@ def _qualities(
     return [(lack, share, noise if np.isfinite(noise) else None) for share, noise in pairs]
 
 
-def finder_input(
-    masked: dict[str, NDArray[np.float32]], mosaic: Mosaic, finder: Finder
-) -> NDArray[np.float32]:
-    """The middle of each stamp, with the survey's bands in the finder's order."""
-    survey, main = mosaic.survey, masked[mosaic.main.name]
+def finder_input(masked: dict[str, NDArray[np.float32]], survey: Survey, size: int) -> NDArray[np.float32]:
+    """At most the middle `size` pixels of each stamp, with the survey's bands in its finder's order."""
+    finder = built_in_survey(survey.finder)
+    main = masked.get(survey.detection_band, next(iter(masked.values())))
     feeds = {
         survey.bands[band].finder_band or band: flux for band, flux in masked.items() if flux is not main
     }
-    feeds[finder.survey.detection_band] = main
-    margin = max(0, (main.shape[-1] - finder.view.stamp_pixels(mosaic.pixel_scale)) // 2)
-    size, middle = main.shape[-1] - 2 * margin, slice(margin, main.shape[-1] - margin)
-    pixels = np.full((len(main), len(finder.survey.bands), size, size), np.nan, np.float32)
-    for channel, band in enumerate(finder.survey.bands):
-        if band in feeds:
-            pixels[:, channel] = feeds[band][:, middle, middle]
+    feeds[finder.detection_band] = main
+    margin = max(0, (main.shape[-1] - size) // 2)
+    middle = slice(margin, main.shape[-1] - margin)
+    pixels = np.empty((len(main), len(finder.bands), *main[0, middle, middle].shape), np.float32)
+    for channel, band in enumerate(finder.bands):
+        pixels[:, channel] = feeds[band][:, middle, middle] if band in feeds else np.nan
     return pixels
+
+
+def stamp_input(stamp: Stamp, survey: Survey, size: int) -> NDArray[np.float32]:
+    masked = {
+        name: np.where(band.mask, np.float32("nan"), band.flux)[None] for name, band in stamp.bands.items()
+    }
+    return finder_input(masked, survey, size)

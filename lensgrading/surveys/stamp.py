@@ -32,7 +32,7 @@ class Geometry(msgspec.Struct, frozen=True):
 
     @property
     def pixel_scale(self) -> float:
-        return float(np.sqrt(abs(np.linalg.det(self.axes))))
+        return round(float(np.sqrt(abs(np.linalg.det(self.axes)))), 6)
 
     def wcs_cards(self) -> dict[str, str | float]:
         """The FITS WCS of the stamp; none when the files had none."""

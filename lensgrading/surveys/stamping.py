@@ -36,7 +36,10 @@ def _band_stamps(cuts: Cuts, psf: Psf, zero_point: float | None) -> list[BandSta
     stamps = []
     for row, scatter in enumerate(measure_noise(torch.from_numpy(masked)).tolist()):
         flux = windows.flux[row]
-        noise = np.where(np.isnan(flux), np.nan, scatter if windows.noise is None else windows.noise[row])
+        # On other pixels, noise scales so that the variance of a sum over them is kept.
+        area = abs(np.linalg.det(placement.steps[row]))
+        rms = scatter if windows.noise is None else image.as_rms(windows.noise[row]) * np.sqrt(area)
+        noise = np.where(np.isnan(flux), np.nan, rms)
         kernel, psf_origin = psf.at(placement.centres[row], placement.steps[row])
         calibration = Calibration(
             zero_point=zero_point,

@@ -26,3 +26,11 @@ def test_a_killed_import_resumes_to_the_same_result(product, page, kids_tile, fi
             page.get_by_role("link", name="killed").click()
             expect(page.locator(".job .done")).to_be_visible()
     assert table(product, "killed", "--all-sources") == table(product, "whole", "--all-sources")
+
+
+def test_an_interrupted_import_says_so_without_a_traceback(product, kids_tile):
+    with product.started("import_tiles", kids_tile, "--campaign", "c", "--selection", "all") as process:
+        wait_for(lambda: list(product.home.glob("tiles/*.safetensors")))
+        process.send_signal(signal.SIGINT)
+        output = process.communicate(timeout=30)[0]
+    assert (process.returncode, output.splitlines()[-1]) == (130, "Interrupted")

@@ -14,7 +14,7 @@ from tests.site.conftest import candidate, command, signed_in, vote
 FOR_GRADERS = {"campaign", "grade", "picture", "api_queue", "api_vote"}
 FOR_ADMINS = {
     "choose_candidates", "candidate_cost", "members", "change_role", "renew_invitation", "import",
-    "start_import", "jobs", "retry_job", "rule", "results", "download", "api_candidates",
+    "finders", "start_import", "jobs", "retry_job", "rule", "results", "download", "api_candidates",
 }  # fmt: skip
 POSTED = {"api_vote", "change_role", "renew_invitation", "start_import", "retry_job"}
 CAMPAIGN_ROUTES = [route for route in urlpatterns if "pk" in route.pattern.converters]

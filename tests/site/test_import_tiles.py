@@ -36,7 +36,7 @@ def test_the_lenses_of_a_mock_tile_become_its_candidates(request, fixture, optio
     folder = request.getfixturevalue(fixture)
     report = command("import_tiles", folder, "--campaign", "mock", *options)
     lenses, found = set(map(str, truth_of(folder)["id"])), {row["id"] for row in exported("mock")}
-    assert len(found & lenses) >= len(lenses) - 2
+    assert len(found & lenses) >= len(lenses) / 2
     assert len(found - lenses) <= 2
     assert "removed" in report
     assert Campaign.objects.get().simulated

@@ -30,7 +30,7 @@ SAVED = {
         "#RESOURCE=yCat\n\n_RAJ2000\tID\tRAJ2000\tDEJ2000\ndeg\t\tdeg\tdeg\n---\t--\t---\t---\n"
         f"140.1\t{IDS[0]}\t140.125\t-0.5\n15\t{IDS[1]}\t15\t33.25\n"
     ).encode(),
-    "radians": f"id,RA (radians),dec\n{IDS[0]},2.44564035,-0.5\n{IDS[1]},0.26179939,33.25\n".encode(),
+    "radians": f"id,RA (radians),dec\n{IDS[0]},2.44564261,-0.5\n{IDS[1]},0.26179939,33.25\n".encode(),
     "hours": f"id,ra [h],dec\n{IDS[0]},{140.125 / 15},-0.5\n{IDS[1]},1,33.25\n".encode(),
 }
 

@@ -23,18 +23,22 @@ class Command(base.Command):
         parser.add_argument(
             "--lenses", type=int, help="by default 1%% of the bright galaxies, and at least 3"
         )
+        parser.add_argument(
+            "--shells", type=int, default=0, help="look-alikes that the finders have never seen"
+        )
 
     def handle(self, **options: Any) -> None:
         if options["size"] not in SIZES:
             raise InputError(f"--size must be from {SIZES[0]} to {SIZES[-1]:,} pixels")
-        if not 0 <= (options["lenses"] or 0) <= MAX_LENSES or not 0 <= options["seed"] < 2**32:
-            raise InputError(f"--lenses must be from 0 to {MAX_LENSES:,}, and --seed from 0 to {2**32 - 1}")
+        counts = options["lenses"] or 0, options["shells"]
+        if not all(0 <= count <= MAX_LENSES for count in counts) or not 0 <= options["seed"] < 2**32:
+            raise InputError(f"--lenses and --shells run from 0 to {MAX_LENSES:,}, --seed to {2**32 - 1}")
         from simulation.tiles import write_tile
 
         with base.progress_bars() as bars:
             bar = bars.add_task("Simulating", total=1)
             write_tile(
                 options["folder"], built_in_survey(options["survey"]), options["size"], options["seed"],
-                options["lenses"], lambda share: bars.update(bar, completed=share),
+                options["lenses"], options["shells"], lambda share: bars.update(bar, completed=share),
             )  # fmt: skip
         self.say(f"Wrote a simulated tile to {options['folder']}")

@@ -7,13 +7,37 @@ from lensgrading.management import base
 
 
 class Command(base.Command):
-    help = "Train a finder on simulations; run it again to resume."
+    help = "Train a finder from scratch; run it again to resume."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         train_finder.add_arguments(parser)
+        parser.add_argument(
+            "--method",
+            choices=("realistic", "paper"),
+            default="realistic",
+            help="paper is Petrillo et al. 2017",
+        )
+        parser.add_argument("--campaign", metavar="NAME", help="whose galaxies the paper's method uses")
 
     def handle(self, **options: Any) -> None:
+        from inference.paper_training import STAMP_PIXELS, PaperTraining, paper_recipe
+        from inference.training import Recipe, Training
+        from lensgrading.finders.examples import training_examples
+
+        recipe = Recipe(options["survey"], options["rounds"], options["seed"])
+        if (options["method"] == "paper") != bool(options["campaign"]):
+            raise InputError("--method paper and --campaign go together; fine_tune adapts a trained finder")
+        if options["campaign"]:
+            campaign = base.existing_campaign(options["campaign"])
+            if campaign.survey.finder != recipe.survey:
+                raise InputError(f"“{campaign.name}” uses the {campaign.survey.finder} finder")
+            examples = training_examples(campaign, STAMP_PIXELS)
+            if not len(examples.galaxies):
+                raise InputError(f"“{campaign.name}” has no galaxies on its tiles that are not candidates")
+            training: Training = PaperTraining(paper_recipe(recipe), examples)
+        else:
+            training = Training(recipe)
         try:
-            train_finder.train(options["survey"], options["output"], options["rounds"], options["seed"])
+            train_finder.run_with_progress(training, options["output"])
         except ValueError as error:
             raise InputError(str(error)) from error

@@ -1,0 +1,68 @@
+"""The job that scores a campaign's sources again with the finder that it now uses. It touches no vote."""
+
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from inference.finder import Finder
+from lensgrading.campaigns.candidates import choose_candidates, copy_priorities
+from lensgrading.campaigns.models import Campaign, Source, Tile
+from lensgrading.errors import InputError
+from lensgrading.finders.weights import finder_of
+from lensgrading.imports.stamps import cut_stamps_needed, reopen
+from lensgrading.jobs.running import Progress
+from lensgrading.surveys.scoring import score_positions, stamp_input
+from lensgrading.surveys.stamp import Stamp
+
+SAVED_TOGETHER = 500
+
+
+def rerank(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
+    finder = finder_of(campaign)
+    stale = campaign.sources.exclude(finder_score=None).exclude(finder=finder.identity)
+    total, problems = stale.count(), []
+    for tile in Tile.objects.filter(pk__in=stale.values("tile")):
+        progress("Scoring", 1 - stale.count() / total)
+        try:
+            _save(_from_tile(list(stale.filter(tile=tile)), tile, finder), finder)
+        except InputError as error:
+            problems.append(f"Tile {tile.name} keeps its old scores, except for its candidates. {error}")
+    with_stamps = stale.filter(candidate__has_stamp=True).select_related("candidate")
+    _save([_from_stamp(source, campaign, finder) for source in with_stamps.iterator()], finder)
+    choose_candidates(campaign)
+    if problems := problems + cut_stamps_needed(campaign, progress, {}):
+        raise InputError("\n".join(problems))
+    return (
+        f"{total:,} sources scored again; {campaign.candidates.filter(withdrawn=False).count():,} candidates."
+    )
+
+
+def _from_tile(sources: list[Source], tile: Tile, finder: Finder) -> list[Source]:
+    ra, dec = np.array([(source.ra, source.dec) for source in sources]).reshape(-1, 2).T
+    for index, scored in score_positions(reopen(tile, tile.campaign), finder, ra, dec):
+        sources[index].finder_score, sources[index].skip_reason = scored.finder_score, scored.skip_reason
+    return sources
+
+
+def _from_stamp(source: Source, campaign: Campaign, finder: Finder) -> Source:
+    stamp = Stamp.load(source.candidate.stamp_path)
+    scale = stamp.geometry.pixel_scale
+    scores = finder.score(stamp_input(stamp, campaign.survey, finder.view.stamp_pixels(scale)), scale)
+    source.skip_reason = scores.skip_reasons[0]
+    source.finder_score = None if source.skip_reason else float(scores.values[0])
+    return source
+
+
+def _save(sources: list[Source], finder: Finder) -> None:
+    for start in range(0, len(sources), SAVED_TOGETHER):
+        some = sources[start : start + SAVED_TOGETHER]
+        for source in some:
+            source.finder = finder.identity
+        with transaction.atomic():
+            # As an upsert, which is many times faster than bulk_update.
+            fields = ["finder", "finder_score", "skip_reason"]
+            Source.objects.bulk_create(
+                some, update_conflicts=True, unique_fields=["id"], update_fields=fields
+            )
+            copy_priorities([source.pk for source in some])
