@@ -1,7 +1,7 @@
 """Sources a second from a mock tile to a score, beside the networks that searches have used.
 
-Ours reads four bands with their noise and flags. The peers read the detection band through
-astropy's Cutout2D, and have random weights, which cost the same as trained ones.
+The peers read the detection band through astropy's Cutout2D, and have random weights, which cost
+the same as trained ones. Ours is timed on that one file, and on four bands with noise and flags.
 Usage: python -m benchmarks.finder FOLDER
 """
 
@@ -23,6 +23,7 @@ from inference.finder import shipped_finder
 from inference.paper_network import PaperNetwork
 from lensgrading.surveys.catalogue import read_catalogue
 from lensgrading.surveys.discovery import guess_survey
+from lensgrading.surveys.fileset import FileSet
 from lensgrading.surveys.mosaic import Mosaic
 from lensgrading.surveys.scoring import score_positions
 from lensgrading.surveys.tile_discovery import discover_tiles
@@ -71,7 +72,14 @@ def main(folder: Path) -> None:
     catalogue, finder = read_catalogue(Path(files.catalogue), survey), shipped_finder(survey.finder)
     brightest = np.sort(np.argsort(catalogue.quantities["magnitude"])[:SOURCES])
     ra, dec = catalogue.ra[brightest], catalogue.dec[brightest]
-    ours = len(ra) / best_seconds(lambda: list(score_positions(Mosaic(files, survey), finder, ra, dec)))
+    band = survey.detection_band
+    inputs = {
+        "every file": files,
+        "the peer's file": FileSet("", {band: {"image": files.bands[band]["image"]}}),
+    }
+
+    def ours(chosen: FileSet) -> float:
+        return len(ra) / best_seconds(lambda: list(score_positions(Mosaic(chosen, survey), finder, ra, dec)))
 
     paper = PaperNetwork(survey).freeze()
 
@@ -85,7 +93,9 @@ def main(folder: Path) -> None:
     theirs = len(positions) / best_seconds(
         lambda: peer(files.main_file(survey.detection_band), positions, score)
     )
-    print(f"{survey.name}: {ours:.0f}/s, {name} {theirs:.0f}/s, {ours / theirs:.1f}×")
+    for label, chosen in inputs.items():
+        rate = ours(chosen)
+        print(f"{survey.name}, from {label}: {rate:.0f}/s, {name} {theirs:.0f}/s, {rate / theirs:.1f}×")
 
 
 if __name__ == "__main__":
