@@ -116,15 +116,11 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     report("ours", ours_finely(), {"default": partial(draw_lens_system, LENS, LIGHT, SOURCE, GRID, KERNEL)})
     uniform = {f"{factor}×": with_lenstronomy(factor) for factor in (2, 4)}
-    adaptive = {
-        f"{factor}× within {radius} px": with_lenstronomy(factor, radius)
-        for factor in (4, 6, 10)
-        for radius in (4, 25)
-    }
+    adaptive = {f"{factor}× within 25 px": with_lenstronomy(factor, 25) for factor in (10, 14, 18)}
     report("lenstronomy", with_lenstronomy(REFERENCE, 28)(), uniform | adaptive)
-    uniform = {f"{factor}×": with_caustics(factor) for factor in (2, 4, 6, 8)}
+    uniform = {f"{factor}×": with_caustics(factor) for factor in (2, 8, 12, 16)}
     report(
         "caustics",
         with_caustics(REFERENCE)(),
-        uniform | {f"quadrature {n}": with_caustics(1, n) for n in (4, 6)},
+        uniform | {f"quadrature {n}": with_caustics(1, n) for n in (6, 12)},
     )

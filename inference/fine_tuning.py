@@ -18,7 +18,7 @@ from simulation.observing import sky_levels
 PLAIN, PAINTED, NON_LENSES, LENSES = 0.15, 0.2, 0.2, 0.06
 PAINTED_NON_LENSES = 0.02  # so that a look-alike's features alone do not rule out a lens
 LEAST_HOST_PEAK = 12  # times the noise
-CALIBRATION_LENSES = 1_000
+CALIBRATION_LENSES, LENSES_KEPT = 1_000, 0.97
 
 
 def fine_tuning_recipe(survey: str) -> Recipe:
@@ -53,13 +53,13 @@ class FineTuning(Training):
             yield torch.cat([real, scenes.pixels]), torch.cat([is_lens, scenes.is_lens])
 
     def threshold(self, finder: Finder, dice: Dice) -> float:
-        """0.5 goes on finding as many mock lenses among these galaxies as it did before."""
+        """0.5 goes on finding nearly all the mock lenses on these galaxies that it found before."""
         count = min(CALIBRATION_LENSES, self.recipe.steps * self.recipe.batch)
         lenses = self.mixer(dice).paint_arcs(pick(self.hosts, count, dice), dice)
         before, after = (
             each.logits(lenses, self.survey.pixel_scale) for each in (Finder.load(self.start), finder)
         )
-        return float(after.quantile(float((before < 0).float().mean().clamp(0.01, 0.5))))
+        return float(after[before >= before.median().clamp(max=0)].quantile(1 - LENSES_KEPT))
 
     def _bright(self, galaxies: Tensor) -> Tensor:
         """Those that could be lens galaxies; the graded ones, if a campaign has nothing else."""
