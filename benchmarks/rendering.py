@@ -118,9 +118,9 @@ if __name__ == "__main__":
     uniform = {f"{factor}×": with_lenstronomy(factor) for factor in (2, 4)}
     adaptive = {f"{factor}× within 25 px": with_lenstronomy(factor, 25) for factor in (10, 14, 18)}
     report("lenstronomy", with_lenstronomy(REFERENCE, 28)(), uniform | adaptive)
-    uniform = {f"{factor}×": with_caustics(factor) for factor in (2, 8, 12, 16)}
+    uniform = {f"{factor}×": with_caustics(factor) for factor in (2, 8, 12)}
     report(
         "caustics",
         with_caustics(REFERENCE)(),
-        uniform | {f"quadrature {n}": with_caustics(1, n) for n in (6, 12)},
+        uniform | {f"quadrature {n}": with_caustics(1, n) for n in (6, 10)},
     )
