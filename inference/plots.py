@@ -36,7 +36,7 @@ def plot_completeness(trial: Trial, path: Path) -> None:
         bins = [rows for rows in np.array_split(np.argsort(values.numpy()), BINS) if len(rows)]
         found = [(trial.lenses[rows] >= 0.5).mean() for rows in bins]
         axes.plot([np.median(values.numpy()[rows]) for rows in bins], found, "o-")
-        axes.set(xscale="log", xlabel=label, ylim=(0, 1.02))
+        axes.set(xscale="log" if label == labels[-1] else "linear", xlabel=label, ylim=(0, 1.02))
     figure.supylabel("Simulated lenses that pass 0.5", fontsize="medium")
     figure.savefig(path, dpi=120)
 
