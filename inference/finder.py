@@ -125,7 +125,7 @@ def load_network(path: Path) -> Network:
         card = file.metadata() or {}
     if card.get("format") != WEIGHTS_FORMAT:
         raise ValueError(f"{path} does not hold finder weights of format {WEIGHTS_FORMAT}")
-    network = NETWORKS[card.get("method", "realistic")](built_in_survey(card["survey"]))
+    network = NETWORKS[card["method"]](built_in_survey(card["survey"]))
     network.load_state_dict(load_file(path))
     return network
 

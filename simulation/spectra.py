@@ -24,10 +24,6 @@ def flux_of(magnitude: Tensor) -> Tensor:
     return torch.pow(10, -0.4 * (magnitude - MICROJANSKY_ZERO_POINT))
 
 
-def magnitude_of(flux: Tensor) -> Tensor:
-    return MICROJANSKY_ZERO_POINT - 2.5 * torch.log10(flux)
-
-
 def band_ratios(survey: Survey, spectrum: Spectrum, redshift: Tensor, reddening: Tensor) -> Tensor:
     """Flux in each band over that in the detection band, (N, bands).
 

@@ -9,6 +9,8 @@ from django.db.models.functions import Coalesce
 
 from lensgrading.campaigns.models import Campaign, Candidate, Source
 
+PANEL_VOTES = Sum(F("n_sure") + F("n_maybe") + F("n_no"), default=0)
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -31,7 +33,7 @@ def cost_of(campaign: Campaign) -> Cost:
     kept_anyway = campaign.candidates.filter(Q(n_votes__gt=0) | Q(source__from_cutout=True))
     from_finder = chosen.count()
     candidates = from_finder + kept_anyway.exclude(source__in=chosen.values("pk")).count()
-    cast = kept_anyway.aggregate(cast=Sum(F("n_sure") + F("n_maybe") + F("n_no"), default=0))["cast"]
+    cast = kept_anyway.aggregate(cast=PANEL_VOTES)["cast"]
     lowest = campaign.finder_threshold
     if campaign.top_n is not None:
         lowest = (chosen[from_finder - 1].finder_score or 0) if from_finder else 1

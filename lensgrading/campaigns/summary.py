@@ -3,8 +3,9 @@
 from collections import Counter
 
 import msgspec
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, Q
 
+from lensgrading.campaigns.candidates import PANEL_VOTES
 from lensgrading.campaigns.models import Campaign
 from lensgrading.grading.rule import Status
 from lensgrading.surveys.selections import Step
@@ -14,7 +15,7 @@ def grading_progress(campaign: Campaign) -> dict[str, int]:
     totals = campaign.candidates.filter(withdrawn=False).aggregate(
         candidates=Count("pk"),
         without_stamp=Count("pk", filter=Q(has_stamp=False)),
-        votes=Sum(F("n_sure") + F("n_maybe") + F("n_no"), default=0),
+        votes=PANEL_VOTES,
         **{status.value: Count("pk", filter=Q(status=status)) for status in Status},
     )
     return totals | {"votes_needed": totals["candidates"] * campaign.panel_size}

@@ -53,8 +53,7 @@ def _ordinary_galaxies(campaign: Campaign) -> Iterator[tuple[NDArray[np.float32]
         with suppress(InputError):
             mosaic = reopen(tile, campaign)
             for cuts in mosaic.cut(ra, dec):
-                masked = {band: windows.masked() for band, windows in cuts.bands.items()}
-                yield finder_input(masked, campaign.survey, WHOLE_STAMP), mosaic.pixel_scale
+                yield finder_input(cuts.masked(), campaign.survey, WHOLE_STAMP), mosaic.pixel_scale
 
 
 def _stacked(campaign: Campaign, inputs: Iterator[tuple[NDArray[np.float32], float]], size: int) -> Tensor:

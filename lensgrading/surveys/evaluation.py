@@ -37,9 +37,7 @@ class Sample:
             raise InputError("\n".join(discovery.problems))
         for files in discovery.found:
             mosaic = Mosaic(files, survey)
-            masked = {
-                band: windows.masked() for band, windows in next(mosaic.cut(*mosaic.centre)).bands.items()
-            }
+            masked = next(mosaic.cut(*mosaic.centre)).masked()
             stamps.append((finder_input(masked, survey, mosaic.stamp_pixels)[0], mosaic.pixel_scale))
         return cls([files.name for files in discovery.found], stamps, finder)
 

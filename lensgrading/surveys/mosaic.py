@@ -40,6 +40,9 @@ class Cuts:
     bands: dict[str, Windows]
     placements: dict[str, regridding.Placement]
 
+    def masked(self) -> dict[str, NDArray[np.float32]]:
+        return {band: windows.masked() for band, windows in self.bands.items()}
+
 
 class Mosaic:
     def __init__(self, files: FileSet, survey: Survey) -> None:

@@ -85,7 +85,7 @@ def _score_cuts(batches: list[tuple[Mosaic, Cuts]], finder: Finder) -> list[Scor
     """All the batches have one pixel scale."""
     inputs, qualities = [], []
     for mosaic, cuts in batches:
-        masked = {band: windows.masked() for band, windows in cuts.bands.items()}
+        masked = cuts.masked()
         inputs.append(finder_input(masked, mosaic.survey, finder.view.stamp_pixels(mosaic.pixel_scale)))
         qualities += _qualities(masked, mosaic)
     scores = finder.score(np.concatenate(inputs), batches[0][0].pixel_scale)
