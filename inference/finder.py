@@ -1,6 +1,5 @@
 """Scoring stamps with a trained finder, and the files that hold one."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,17 +7,16 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from inference.hardware import best_device, mixed_precision
 from inference.network import FinderNetwork, Network
 from inference.paper_network import PaperNetwork
 from inference.preprocess import View, measure_noise
+from inference.weight_files import WEIGHTS, identity_of, load_weights, save_weights
 from simulation.canvas import reorient
-from simulation.survey import Survey, built_in_survey
+from simulation.survey import Survey
 
-WEIGHTS = Path(__file__).parent / "weights"
 WEIGHTS_FORMAT = "finder-1"
 NETWORKS: dict[str, type[Network]] = {network.method: network for network in (FinderNetwork, PaperNetwork)}
 
@@ -27,19 +25,6 @@ SECOND_LOOK_LOGIT = -2.0
 BATCH = 32  # keeps a batch's features in the CPU's cache
 CORE_RADIUS = 2.0  # arcsec
 LEAST_CORE_COVERAGE = 0.5
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16, where the hardware has it."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 @dataclass(frozen=True)
@@ -56,8 +41,7 @@ class Finder:
     @classmethod
     def load(cls, path: Path) -> "Finder":
         network = load_network(path)
-        identity = f"{network.survey.name}-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
-        return cls(network.freeze().to(best_device()), identity)
+        return cls(network.freeze().to(best_device()), identity_of(network, path))
 
     @property
     def survey(self) -> Survey:
@@ -121,16 +105,8 @@ def shipped_finder(name: str) -> Finder:
 
 
 def load_network(path: Path) -> Network:
-    with safe_open(path, "pt") as file:
-        card = file.metadata() or {}
-    if card.get("format") != WEIGHTS_FORMAT:
-        raise ValueError(f"{path} does not hold finder weights of format {WEIGHTS_FORMAT}")
-    network = NETWORKS[card["method"]](built_in_survey(card["survey"]))
-    network.load_state_dict(load_file(path))
-    return network
+    return load_weights(path, WEIGHTS_FORMAT, NETWORKS)
 
 
 def save_network(network: Network, path: Path, card: dict[str, str]) -> None:
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    kind = {"format": WEIGHTS_FORMAT, "survey": network.survey.name, "method": network.method}
-    save_file(tensors, path, card | kind)
+    save_weights(network, path, WEIGHTS_FORMAT, card)

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from inference.examples import Examples, pick
 from inference.finder import Finder, load_network
+from inference.finder_training import Batch, FinderTraining
 from inference.network import Network
-from inference.training import Batch, Recipe, Training
-from simulation.canvas import reorient
+from inference.training import Recipe
+from simulation.canvas import any_orientation, reorient
 from simulation.dice import Dice
 from simulation.observing import sky_levels
 
@@ -25,7 +26,7 @@ def fine_tuning_recipe(survey: str) -> Recipe:
     return Recipe(survey, rounds=4, seed=1, steps=128, pointings=8)
 
 
-class FineTuning(Training):
+class FineTuning(FinderTraining):
     data = "a campaign's galaxies with and without mock arcs, its graded candidates, and simulations"
     peak_learning_rate = 1.2e-3
 
@@ -42,7 +43,7 @@ class FineTuning(Training):
         mixer, examples = self.mixer(dice), self.examples
 
         def some(stamps: Tensor, share: float) -> Tensor:
-            return reorient(pick(stamps, round(share * self.recipe.batch), dice), int(dice.times(1).index(8)))
+            return reorient(pick(stamps, round(share * self.recipe.batch), dice), any_orientation(dice))
 
         while True:
             hosts = torch.cat([some(self.hosts, PAINTED), some(examples.non_lenses, PAINTED_NON_LENSES)])

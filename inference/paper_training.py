@@ -9,10 +9,11 @@ from torch.nn import functional
 
 from inference.examples import Examples, pick
 from inference.finder import Finder
+from inference.finder_training import Batch, FinderTraining
 from inference.network import Network
 from inference.optimiser import Optimiser
 from inference.paper_network import INPUT_PIXELS, PaperNetwork
-from inference.training import Batch, Recipe, Training
+from inference.training import Recipe
 from simulation.dice import Dice
 from simulation.observing import Seeing
 from simulation.paper_arcs import sample_paper_arcs
@@ -29,7 +30,7 @@ def paper_recipe(recipe: Recipe) -> Recipe:
     return replace(recipe, batch=BATCH, steps=STEPS, pointings=1)
 
 
-class PaperTraining(Training):
+class PaperTraining(FinderTraining):
     data = "mock arcs on a campaign's galaxies, and its candidates graded No"
 
     def __init__(self, recipe: Recipe, examples: Examples) -> None:

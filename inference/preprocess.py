@@ -7,6 +7,7 @@ centres itself on the galaxy, so a stamp scores the same however it was cut.
 import math
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -40,15 +41,31 @@ class View:
 VIEWS = {"kids": View(63, 0.2, centring=0.8), "euclid": View(95, 0.1, centring=0.5)}
 
 
+class Framed(NamedTuple):
+    """Stamps as a view sees them, around the galaxy's brightest pixel."""
+
+    pixels: Tensor
+    noise: Tensor  # (N, bands)
+    steps: Tensor  # (N, 2): the columns and rows from a stamp's middle to that pixel
+
+
 def preprocess(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> Tensor:
     """(N, bands, S, S) north-up flux, NaN where unknown, to (N, bands + 1, view, view).
 
     The last channel is the detection band less the galaxy's smooth light.
     """
-    pixels = _centred(pixels, pixel_scale, view, detection)
+    return stretch(frame(pixels, pixel_scale, view, detection), detection)
+
+
+def frame(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> Framed:
+    pixels, steps = _centred(pixels, pixel_scale, view, detection)
     if pixels.shape[-1] != view.pixels:
         pixels = resampled(pixels, view.pixels)
-    scaled = (pixels - _background(pixels)).div_(SOFTENING * measure_noise(pixels)[..., None, None])
+    return Framed(pixels, measure_noise(pixels), steps)
+
+
+def stretch(framed: Framed, detection: int) -> Tensor:
+    scaled = (framed.pixels - _background(framed.pixels)).div_(SOFTENING * framed.noise[..., None, None])
     stretched = _filled(_asinh(scaled))
     residual = _residual(stretched[:, detection]).masked_fill_(scaled[:, detection].isnan(), 0)
     return torch.cat([stretched.mul_(0.5), residual[:, None]], dim=1)
@@ -69,7 +86,7 @@ def _asinh(values: Tensor) -> Tensor:
     return torch.addcmul(size.new_ones(()), size, size).sqrt_().add_(size).log_().copysign_(values)
 
 
-def _centred(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> Tensor:
+def _centred(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> tuple[Tensor, Tensor]:
     width, reach = view.native_sizes(pixel_scale)
     if (short := width + 2 * reach - pixels.shape[-1]) > 0:
         pixels = functional.pad(pixels, ((short + 1) // 2,) * 4, value=torch.nan)
@@ -90,7 +107,8 @@ def _centred(pixels: Tensor, pixel_scale: float, view: View, detection: int) -> 
         )
         row, column = row + peak // span - step, column + peak % span - step
     corner = middle - reach - width // 2
-    return pixels.unfold(2, width, 1).unfold(3, width, 1)[stamps, :, corner + row, corner + column]
+    centred = pixels.unfold(2, width, 1).unfold(3, width, 1)[stamps, :, corner + row, corner + column]
+    return centred, torch.stack([column, row], dim=1) - reach
 
 
 def resampled(pixels: Tensor, size: int) -> Tensor:

@@ -1,25 +1,22 @@
-"""Training in rounds that can be resumed; by default on realistic simulations."""
+"""Training in rounds that can be resumed, and repeated from a seed."""
 
-import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from inference.finder import Finder, best_device, mixed_precision, save_network
-from inference.network import FinderNetwork, Network
+from inference.hardware import best_device
+from inference.layers import SurveyNetwork
 from inference.optimiser import Optimiser, muon_and_adamw
 from simulation.dice import Dice
-from simulation.scenes import SceneMixer
 from simulation.survey import built_in_survey
 
-Batch = tuple[Tensor, Tensor]  # pixels, and which are lenses
 WARM_UP = 0.03
-# A score of 0.5 is set to pass this share of simulated non-lenses.
-FALSE_POSITIVE_RATE = 0.015
+Trained = TypeVar("Trained", bound=SurveyNetwork)
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Recipe:
     pointings: int = 24  # drawn afresh for each round
 
 
-class Training:
+class Training(ABC, Generic[Trained]):
     """Subclasses change the network, the examples or the schedule."""
 
     data = "simulations only"
@@ -41,35 +38,26 @@ class Training:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.device, self.survey = recipe, best_device(), built_in_survey(recipe.survey)
         torch.manual_seed(recipe.seed)
-        self.network = self.new_network().channels_last().to(self.device)
+        self.network: Trained = self.new_network().channels_last().to(self.device)
         self.optimiser = self.new_optimiser()
         self.rounds_done = 0
 
-    def new_network(self) -> Network:
-        return FinderNetwork(self.survey)
+    @abstractmethod
+    def new_network(self) -> Trained: ...
+
+    @abstractmethod
+    def losses(self, dice: Dice) -> Iterator[Tensor]:
+        """Of one batch after another, without end."""
+
+    @abstractmethod
+    def finish(self, output: Path, card: dict[str, str], dice: Dice) -> None:
+        """Calibrate the network and write its weights."""
 
     def new_optimiser(self) -> Optimiser:
         return muon_and_adamw(self.network)
 
     def learning_rate(self, done: float) -> float:
         return self.peak_learning_rate * min(done / WARM_UP, 1 - done)
-
-    def batches(self, dice: Dice) -> Iterator[Batch]:
-        mixer = self.mixer(dice)
-        while True:
-            scenes = mixer.mix(dice.times(self.recipe.batch))
-            yield scenes.pixels, scenes.is_lens
-
-    def threshold(self, finder: Finder, dice: Dice) -> float:
-        """The logit that is to score 0.5."""
-        mixer, dice = self.mixer(dice), dice.times(self.recipe.batch)
-        stamps = (mixer.mix(dice, lens_fraction=0).pixels for _ in range(self.recipe.steps // 2))
-        logits = torch.cat([finder.logits(batch, self.survey.pixel_scale) for batch in stamps])
-        return float(logits.quantile(1 - FALSE_POSITIVE_RATE))
-
-    def mixer(self, dice: Dice) -> SceneMixer:
-        size = self.network.view.stamp_pixels(self.survey.pixel_scale)
-        return SceneMixer(self.survey, size, self.recipe.pointings, dice)
 
     def run(self, output: Path, report: Callable[[int, float], None]) -> None:
         """Train, or go on from the checkpoint beside `output`, and write the weights there."""
@@ -80,10 +68,8 @@ class Training:
             loss = self._train_round()
             self._save(checkpoint)
             report(self.rounds_done, loss)
-        finder = Finder(copy.deepcopy(self.network).freeze())
-        self.network.head.bias.data -= self.threshold(finder, self._dice())
         card = {name: str(value) for name, value in asdict(self.recipe).items()}
-        save_network(self.network, output, card | {"data": self.data})
+        self.finish(output, card | {"data": self.data}, self._dice())
 
     def _dice(self) -> Dice:
         seed = self.recipe.seed * 1_000_003 + self.rounds_done
@@ -92,11 +78,7 @@ class Training:
 
     def _train_round(self) -> float:
         recipe, total = self.recipe, torch.zeros((), device=self.device)
-        for step, (pixels, is_lens) in zip(range(recipe.steps), self.batches(self._dice()), strict=False):
-            features = self.network.features(pixels, self.survey.pixel_scale)
-            with mixed_precision(self.device):
-                logits = self.network(features)
-            loss = functional.binary_cross_entropy_with_logits(logits.float(), is_lens.float())
+        for step, loss in zip(range(recipe.steps), self.losses(self._dice()), strict=False):
             self.optimiser.step(
                 loss, self.learning_rate((self.rounds_done + (step + 1) / recipe.steps) / recipe.rounds)
             )

@@ -7,15 +7,15 @@ from torch import Tensor
 
 from simulation.dice import Dice
 from simulation.light import Sersic, ellipticity
-from simulation.mass import Lens
-from simulation.render import Grid, convolve, draw_lensed
+from simulation.mass import Lens, Partner
+from simulation.render import Grid, convolve, draw_lensed, draw_sersic
 from simulation.spectra import OLD_STARS, YOUNG_STARS, band_ratios
 from simulation.survey import Survey
 
 # Median, smallest and largest Einstein radius, in arcseconds, of lenses that each finder can see.
-EINSTEIN_RADII = {"kids": (2.1, 0.85, 5.0), "euclid": (1.1, 0.4, 4.0)}
+EINSTEIN_RADII = {"kids": (2.1, 0.85, 5.0), "euclid": (0.82, 0.3, 4.5)}
 CLUMPS = 2
-GROUP_SHARE, ONE_SIDED_SHARE = 0.12, 0.22
+OFF_CENTRE_SHARE, ONE_SIDED_SHARE = 0.07, 0.22
 REFINEMENT = (384, 128)  # enough for sources without steep cusps
 
 
@@ -24,27 +24,35 @@ class Arcs:
     lens: Lens
     sources: list[Sersic]  # their fluxes sum to 1
     colours: Tensor
+    partner: Partner  # without mass, unless the lens is in a group
 
 
-def sample_arcs(survey: Survey, dice: Dice) -> Arcs:
-    median, smallest, largest = EINSTEIN_RADII[survey.finder]
-    radius = median * dice.scatter(0.42)
+def sample_arcs(
+    survey: Survey, dice: Dice, groups: int = 0, radii: tuple[float, float, float] | None = None
+) -> Arcs:
+    """The first `groups` lenses have a second deflector."""
+    median, smallest, largest = radii or EINSTEIN_RADII[survey.finder]
+    in_group = torch.arange(dice.count, device=dice.device)[:, None] < groups
+    radius = median * dice.scatter(0.42) * torch.where(in_group, 1.5, 1)
     outside = (radius < smallest) | (radius > largest)
     radius = torch.where(outside, dice.log_uniform(smallest, largest), radius)
     lens = Lens(
         radius,
         *ellipticity(1 - 0.6 * dice.uniform(0.03, 1) ** 1.4, dice.angle()),
         *dice.offset(dice.normal(0.06) * (radius / median).sqrt()),
-        # In a group, the mass is not centred on any one galaxy.
+        # A group's dark halo need not be centred on any one galaxy.
         *dice.offset(
-            radius * torch.where(dice.chance(GROUP_SHARE), dice.uniform(0.1, 0.5), dice.normal(0.04))
+            radius * torch.where(dice.chance(OFF_CENTRE_SHARE), dice.uniform(0.1, 0.5), dice.normal(0.04))
         ),
     )
     redshift = dice.uniform(0.7, 3.2)
     young = band_ratios(survey, YOUNG_STARS, redshift, dice.normal(0.45) + 0.2)
     old = band_ratios(survey, OLD_STARS, redshift.clamp(max=1.3), dice.normal(0.2))
     colours = torch.lerp(young, old, dice.chance(0.15) * dice.uniform())
-    return Arcs(lens, _clumpy_sources(lens, dice), colours)
+    partner = Partner(
+        in_group * radius * dice.uniform(0.15, 0.5), *dice.offset(radius * dice.uniform(0.5, 2))
+    )
+    return Arcs(lens, _clumpy_sources(lens, dice), colours, partner)
 
 
 def _clumpy_sources(lens: Lens, dice: Dice) -> list[Sersic]:
@@ -74,8 +82,19 @@ def _clumpy_sources(lens: Lens, dice: Dice) -> list[Sersic]:
 
 def draw_arcs(arcs: Arcs, grid: Grid, psf: Tensor) -> Tensor:
     """Noiseless images, (N, bands, S, S), of sources with unit flux in the detection band."""
-    lensed = draw_lensed(arcs.lens, arcs.sources, grid, REFINEMENT)
+    lensed = draw_lensed(arcs.lens, arcs.sources, grid, REFINEMENT, arcs.partner)
     return convolve(lensed[:, None], psf) * arcs.colours[..., None, None]
+
+
+def draw_partners(arcs: Arcs, groups: int, grid: Grid, psf: Tensor, dice: Dice) -> Tensor:
+    """The groups' second galaxies, beside lens galaxies of unit flux: (groups, bands, S, S)."""
+    dice = dice.times(groups)
+    radius, x, y = (field[:groups] for field in arcs.partner)
+    # Faber and Jackson: light grows as the square of the Einstein radius, and a satellite has lost its halo.
+    flux = (radius / arcs.lens.einstein_radius[:groups]) ** 2 * dice.uniform(1, 2.5)
+    shape = ellipticity(dice.uniform(0.5, 1), dice.angle())
+    light = Sersic(flux, radius * dice.uniform(0.4, 1), dice.uniform(2, 4), *shape, x, y)
+    return convolve(draw_sersic(light, grid)[:, None], psf)
 
 
 def visibility(arcs: Tensor, galaxy: Tensor, sky_noise: Tensor, pixel_scale: float) -> Tensor:

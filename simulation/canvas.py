@@ -1,8 +1,9 @@
-"""Placing small images on a larger one."""
+"""Turning images, and placing small ones on a larger one."""
 
 import torch
 from torch import Tensor
 
+from simulation.dice import Dice
 from simulation.render import Grid
 
 
@@ -29,3 +30,20 @@ def reorient(images: Tensor, orientation: int) -> Tensor:
     """One of the eight flips and quarter turns of a square."""
     images = images.mT if orientation & 4 else images
     return images.flip([axis for bit, axis in ((1, -1), (2, -2)) if orientation & bit])
+
+
+def reorient_vector(x: Tensor, y: Tensor, orientation: int) -> tuple[Tensor, Tensor]:
+    x, y = (y, x) if orientation & 4 else (x, y)
+    return -x if orientation & 1 else x, -y if orientation & 2 else y
+
+
+def reorient_shape(e1: Tensor, e2: Tensor, orientation: int) -> tuple[Tensor, Tensor]:
+    return -e1 if orientation & 4 else e1, -e2 if orientation % 4 in (1, 2) else e2
+
+
+def any_orientation(dice: Dice) -> int:
+    return int(dice.times(1).index(8))
+
+
+def pick_turned(bank: Tensor, indices: Tensor, dice: Dice) -> Tensor:
+    return reorient(bank[indices], any_orientation(dice)).contiguous()

@@ -1,4 +1,4 @@
-"""Galaxies that are not lensed: ellipticals, lenticulars, spirals, rings and irregulars."""
+"""Galaxies that are not lensed: ellipticals, lenticulars, spirals, rings, mergers and irregulars."""
 
 import math
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from simulation.light import SOFTENING_SQUARED, Sersic, decay, ellipticity, rota
 from simulation.render import Grid, convolve, draw_sersic, pixelate
 from simulation.spectra import OLD_STARS, YOUNG_STARS, band_ratios, flux_of
 from simulation.survey import Survey
+
+MERGER_SHARE = 0.12  # of star-forming galaxies
 
 
 @dataclass(frozen=True)
@@ -122,8 +124,22 @@ def _disc(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dic
     clumps = torch.exp(disorder * dice.uniform(0.05, 0.75) * _mottle(u, v, dice))
 
     disc = smooth * (1 + arms + ring + bar) * lopsided * edge * clumps
+    debris = _merger(u, v, radius, azimuth, dice) * clumps
+    debris *= disc.sum(1, keepdim=True) / debris.sum(1, keepdim=True)
+    disc += debris * dice.chance(torch.where(passive, 0, MERGER_SHARE)) * dice.uniform(0.3, 1.2)
     disc *= smooth.sum(1, keepdim=True) / disc.sum(1, keepdim=True)
     return disc.unflatten(1, (grid.size, grid.size))
+
+
+def _merger(u: Tensor, v: Tensor, radius: Tensor, azimuth: Tensor, dice: Dice) -> Tensor:
+    """A second nucleus, and tidal tails that unwind from the pair. Lengths are in effective radii."""
+    side, distance = dice.angle(), dice.uniform(0.6, 2)
+    apart = torch.hypot(u - distance * side.cos(), v - distance * side.sin())
+    nucleus = decay(apart / dice.uniform(0.1, 0.35)) * dice.log_uniform(1, 15)
+    along = torch.cos(azimuth - side - dice.uniform(0.25, 0.9) * dice.normal().sign() * (radius - distance))
+    sharpness = radius**2 * dice.log_uniform(2, 12)
+    tails = decay(sharpness * (1 - along)) + dice.uniform() * decay(sharpness * (1 + along))
+    return nucleus + tails * decay(radius / dice.uniform(1, 2))
 
 
 def _mottle(u: Tensor, v: Tensor, dice: Dice) -> Tensor:

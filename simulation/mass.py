@@ -18,6 +18,20 @@ class Lens(NamedTuple):
     y: Tensor
 
 
+class Partner(NamedTuple):
+    """A second galaxy of the lens's group, as a singular isothermal sphere."""
+
+    einstein_radius: Tensor
+    x: Tensor
+    y: Tensor
+
+    def deflection(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """Less that at the origin: a constant deflection only moves the source."""
+        here = self.einstein_radius * torch.rsqrt((x - self.x) ** 2 + (y - self.y) ** 2 + SOFTENING_SQUARED)
+        origin = self.einstein_radius / torch.hypot(self.x, self.y)
+        return here * (x - self.x) + origin * self.x, here * (y - self.y) + origin * self.y
+
+
 def sie_deflection(
     x: Tensor, y: Tensor, einstein_radius: Tensor, e1: Tensor, e2: Tensor
 ) -> tuple[Tensor, Tensor]:

@@ -89,3 +89,8 @@ def unit_noise(correlation: Tensor, size: int, dice: Dice) -> Tensor:
 def add_noise(images: Tensor, noise: Tensor, sky_noise: Tensor, sky_flux: Tensor) -> Tensor:
     """Scale unit `noise` by σ = σ_sky sqrt(1 + I / I_sky): the sky's and the source's photons."""
     return torch.addcmul(images, noise, sky_noise * torch.sqrt(1 + images.clamp(min=0) / sky_flux))
+
+
+def psf_width(kernels: Tensor) -> Tensor:
+    """The sigma, in pixels, of Gaussians with the same effective area as these kernels of unit sum."""
+    return torch.rsqrt(4 * math.pi * (kernels**2).sum((-2, -1)))

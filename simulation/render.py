@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from simulation.light import Sersic, sersic
-from simulation.mass import Lens, source_position
+from simulation.mass import Lens, Partner, source_position
 
 Brightness = Callable[[Tensor, Tensor], Tensor]
 
@@ -24,6 +24,8 @@ class Grid:
     pixel_scale: float
     device: torch.device | str = "cpu"
     dtype: torch.dtype = torch.float32
+    # Each run of so many images is split in its first one's cells, so that differences are smooth.
+    alike: int = 1
 
     def centres(self) -> tuple[Tensor, Tensor]:
         """x and y of every pixel, each (1, size²), from the middle of the image."""
@@ -43,13 +45,16 @@ def pixelate(brightness: Brightness, grid: Grid, refinement: Sequence[int]) -> T
     """
     x, y = grid.centres()
     values = total = brightness(x, y)
+    if not refinement:
+        return grid.images(values)
     x, y = x.expand_as(values), y.expand_as(values)
     pixel = torch.arange(values.shape[1], device=grid.device).expand_as(values)
     roughness = _curvature(values.detach().unflatten(1, (grid.size, grid.size))).flatten(1)
     step_x, step_y = Grid(3, grid.pixel_scale, grid.device, grid.dtype).centres()
 
     for depth, count in enumerate(refinement, start=1):
-        cells = roughness.topk(min(count, roughness.shape[1]), sorted=False).indices
+        cells = roughness[:: grid.alike].topk(min(count, roughness.shape[1]), sorted=False).indices
+        cells = cells.repeat_interleave(grid.alike, dim=0)
         x = (x.gather(1, cells)[..., None] + step_x / 3**depth).flatten(1)
         y = (y.gather(1, cells)[..., None] + step_y / 3**depth).flatten(1)
         coarse, values, pixel = values.gather(1, cells), brightness(x, y), pixel.gather(1, cells)
@@ -86,10 +91,17 @@ def draw_sersic(profile: Sersic, grid: Grid, refinement: Sequence[int] = CUSP_RE
 
 
 def draw_lensed(
-    lens: Lens, sources: Sequence[Sersic], grid: Grid, refinement: Sequence[int] = ARC_REFINEMENT
+    lens: Lens,
+    sources: Sequence[Sersic],
+    grid: Grid,
+    refinement: Sequence[int] = ARC_REFINEMENT,
+    partner: Partner | None = None,
 ) -> Tensor:
     def brightness(x: Tensor, y: Tensor) -> Tensor:
         beta_x, beta_y = source_position(x, y, lens)
+        if partner:
+            alpha_x, alpha_y = partner.deflection(x, y)
+            beta_x, beta_y = beta_x - alpha_x, beta_y - alpha_y
         first, *others = (sersic(beta_x, beta_y, source) for source in sources)
         return sum(others, first)
 

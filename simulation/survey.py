@@ -83,6 +83,10 @@ class Survey(Section, frozen=True, kw_only=True):
     def detection_index(self) -> int:
         return list(self.bands).index(self.detection_band)
 
+    def detection_only(self) -> "Survey":
+        bands = {self.detection_band: self.bands[self.detection_band]}
+        return msgspec.structs.replace(self, bands=bands, colour_bands=(), lightness_band="")
+
     @property
     def field_of_view(self) -> float:
         return self.stamp_pixels * self.pixel_scale

@@ -3,8 +3,9 @@ import pytest
 import torch
 
 from inference.finder import WEIGHTS, Finder, shipped_finder
+from inference.finder_training import FinderTraining
 from inference.preprocess import measure_noise
-from inference.training import Recipe, Training
+from inference.training import Recipe
 from simulation.dice import Dice
 from simulation.scenes import SceneMixer
 
@@ -67,16 +68,16 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path):
     def interrupt(done, loss):
         raise KeyboardInterrupt
 
-    Training(recipe).run(tmp_path / "whole.safetensors", lambda done, loss: None)
+    FinderTraining(recipe).run(tmp_path / "whole.safetensors", lambda done, loss: None)
     with pytest.raises(KeyboardInterrupt):
-        Training(recipe).run(tmp_path / "resumed.safetensors", interrupt)
+        FinderTraining(recipe).run(tmp_path / "resumed.safetensors", interrupt)
     rounds = []
-    Training(recipe).run(tmp_path / "resumed.safetensors", lambda done, loss: rounds.append(done))
+    FinderTraining(recipe).run(tmp_path / "resumed.safetensors", lambda done, loss: rounds.append(done))
     assert rounds == [2]
     whole, resumed = (Finder.load(tmp_path / f"{name}.safetensors").network for name in ("whole", "resumed"))
     torch.testing.assert_close(whole.state_dict(), resumed.state_dict())
     with pytest.raises(ValueError, match="another run"):
-        Training(Recipe("kids", rounds=3)).run(tmp_path / "resumed.safetensors", interrupt)
+        FinderTraining(Recipe("kids", rounds=3)).run(tmp_path / "resumed.safetensors", interrupt)
 
 
 def test_shipped_weights_stay_small():

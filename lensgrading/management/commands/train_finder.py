@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from inference import train_finder
+from inference import training_command
 from lensgrading.errors import InputError
 from lensgrading.management import base
 
@@ -10,7 +10,7 @@ class Command(base.Command):
     help = "Train a finder from scratch; run it again to resume."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        train_finder.add_arguments(parser)
+        training_command.add_arguments(parser)
         parser.add_argument(
             "--method",
             choices=("realistic", "paper"),
@@ -20,8 +20,9 @@ class Command(base.Command):
         parser.add_argument("--campaign", metavar="NAME", help="whose galaxies the paper's method uses")
 
     def handle(self, **options: Any) -> None:
+        from inference.finder_training import FinderTraining
         from inference.paper_training import STAMP_PIXELS, PaperTraining, paper_recipe
-        from inference.training import Recipe, Training
+        from inference.training import Recipe
         from lensgrading.finders.examples import training_examples
 
         recipe = Recipe(options["survey"], options["rounds"], options["seed"])
@@ -34,10 +35,10 @@ class Command(base.Command):
             examples = training_examples(campaign, STAMP_PIXELS)
             if not len(examples.galaxies):
                 raise InputError(f"“{campaign.name}” has no galaxies on its tiles that are not candidates")
-            training: Training = PaperTraining(paper_recipe(recipe), examples)
+            training: FinderTraining = PaperTraining(paper_recipe(recipe), examples)
         else:
-            training = Training(recipe)
+            training = FinderTraining(recipe)
         try:
-            train_finder.run_with_progress(training, options["output"])
+            training_command.run_with_progress(training, options["output"])
         except ValueError as error:
             raise InputError(str(error)) from error
