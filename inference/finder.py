@@ -12,7 +12,8 @@ from torch import Tensor
 from inference.hardware import best_device, mixed_precision
 from inference.network import FinderNetwork, Network
 from inference.paper_network import PaperNetwork
-from inference.preprocess import View, measure_noise
+from inference.preprocess import View
+from inference.usability import skip_reasons
 from inference.weight_files import WEIGHTS, identity_of, load_weights, save_weights
 from simulation.canvas import reorient
 from simulation.survey import Survey
@@ -23,8 +24,6 @@ NETWORKS: dict[str, type[Network]] = {network.method: network for network in (Fi
 # Below this logit, averaging over orientations will not make a candidate.
 SECOND_LOOK_LOGIT = -2.0
 BATCH = 32  # keeps a batch's features in the CPU's cache
-CORE_RADIUS = 2.0  # arcsec
-LEAST_CORE_COVERAGE = 0.5
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Finder:
         if not len(pixels):
             return Scores(np.empty(0), [])
         stamps = torch.from_numpy(pixels)
-        reasons = self._skip_reasons(stamps[:, self.survey.detection_index], pixel_scale)
+        reasons = skip_reasons(stamps[:, self.survey.detection_index], pixel_scale)
         # Double precision keeps the order of scores that are very near 1.
         values = self.logits(stamps, pixel_scale).double().sigmoid().numpy()
         values[[bool(reason) for reason in reasons]] = np.nan
@@ -79,20 +78,6 @@ class Finder:
             turned = torch.cat([reorient(features[promising], turn) for turn in range(8)])
             logits[promising] = self.network(turned).view(8, -1).mean(0)
         return logits
-
-    def _skip_reasons(self, detection: Tensor, pixel_scale: float) -> list[str]:
-        middle, reach = detection.shape[-1] // 2, round(CORE_RADIUS / pixel_scale)
-        near = slice(max(middle - reach, 0), middle + reach + 1)
-        core = detection[:, near, near]
-        coverage = core.isfinite().float().mean((1, 2)).tolist()
-        flat = measure_noise(core).isnan().tolist()
-        return [
-            "no data at this position" if covered == 0
-            else "the centre is mostly masked" if covered < LEAST_CORE_COVERAGE
-            else "the pixels are constant" if constant
-            else ""
-            for covered, constant in zip(coverage, flat, strict=True)
-        ]  # fmt: skip
 
 
 def shipped_weights(name: str) -> Path:

@@ -13,9 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from simulation.render import Grid
+from inference.smooth_light import SOFTENING, smooth_basis, smooth_light
 
-SOFTENING = 3.0  # noise levels at which the stretch turns from linear to logarithmic
 CORNER = 10  # pixels
 NOISE_LAG = 3  # pixels; resampling does not correlate noise this far
 
@@ -153,33 +152,14 @@ def _box_sums(planes: Tensor) -> Tensor:
 
 def _residual(stretched: Tensor) -> Tensor:
     """What is left after a robust fit of smooth, point-symmetric light, in units of its error."""
-    fit, draw = _smooth_basis(stretched.shape[-1], stretched.device)
     values = stretched.flatten(1)
-    model = values.minimum(values.flip(1)) @ fit @ draw
-    for limit in (0.5, 0.25):
-        model += (values - model).clamp_(-limit, limit) @ fit @ draw
+    basis = _smooth_basis(stretched.shape[-1], stretched.device)
+    model = smooth_light(values, values.minimum(values.flip(1)), basis)
     slope = torch.cosh(model.clamp(-12, 12))
     error = torch.sqrt((SOFTENING * slope) ** -2 + 0.02**2)
     return _asinh((values - model) / (2 * error)).view_as(stretched)
 
 
 @cache
-def _smooth_basis(size: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Matrices that fit and draw broad rings times even multipoles, and dipoles at the core."""
-    x, y = (axis[0] for axis in Grid(size, 1, dtype=torch.float64).centres())
-    radius, angle = torch.hypot(x, y), torch.atan2(y, x)
-    position = torch.log1p((radius / 2) ** 2) / math.log1p((size / 3) ** 2)
-    columns = []
-    for order, rings, used in ((0, 8, 8), (1, 8, 3), (2, 6, 6), (4, 4, 4), (6, 3, 3)):
-        for ring in range(used):
-            profile = torch.exp(-0.35 * (position * (rings - 1) - ring) ** 2)
-            if order == 0:
-                columns.append(profile)
-            else:
-                profile = profile * (radius / (radius**2 + 4 * order).sqrt()) ** order
-                columns += [profile * torch.cos(order * angle), profile * torch.sin(order * angle)]
-    # Unweighted, the many outer pixels would leave the core ringing.
-    weight = (radius[:, None] + 2) ** -0.75
-    basis = torch.linalg.qr(weight * torch.stack(columns, dim=1)).Q
-    fit, draw = (basis * weight).float(), (basis / weight).T.float()
-    return fit.contiguous().to(device), draw.contiguous().to(device)
+def _smooth_basis(size: int, device: torch.device) -> tuple[Tensor, ...]:
+    return tuple(torch.from_numpy(matrix).to(device) for matrix in smooth_basis(size))

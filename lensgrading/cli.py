@@ -8,8 +8,10 @@ from importlib.metadata import version
 from lensgrading.home import create_home, find_home
 
 COMMANDS = (
-    "demo", "serve", "login_link", "import_tiles", "import_cutouts", "import_votes", "export",
-    "score", "fine_tune", "adopt_finder", "simulate_tile", "train_finder", "evaluate",
+    "demo", "serve", "login_link", "api_token",
+    "import_tiles", "import_cutouts", "import_votes", "import_measurements", "import_known", "export",
+    "score", "model", "fine_tune", "adopt_finder", "recalibrate",
+    "simulate_tile", "train_finder", "train_modeller", "evaluate", "worker", "backup", "restore",
 )  # fmt: skip
 
 
@@ -35,6 +37,6 @@ def _overview() -> str:
     from django.core.management import load_command_class
 
     django.setup()
-    lines = [f"  {name:16}{load_command_class('lensgrading', name).help}" for name in COMMANDS]
+    lines = [f"  {name:21}{load_command_class('lensgrading', name).help}" for name in COMMANDS]
     ending = "COMMAND --help gives the options; `help --commands` adds Django's own."
     return "\n".join(["usage: lensgrading COMMAND [options]", "", *lines, "", ending])

@@ -14,7 +14,7 @@ def find_home() -> Path:
 
 def create_home(home: Path) -> None:
     home.mkdir(0o700, parents=True, exist_ok=True)
-    for folder in ("finders", "queue", "imports", "stamps", "tiles", "uploads"):
+    for folder in ("finders", "queue", "imports", "models", "stamps", "tiles", "uploads"):
         (home / folder).mkdir(0o700, exist_ok=True)
 
 

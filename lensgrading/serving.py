@@ -1,4 +1,4 @@
-"""Running the site and a worker together, and stopping both."""
+"""Running the site and its workers, and stopping them."""
 
 import contextlib
 import os
@@ -7,13 +7,14 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 
-from django.db import connection
+from django.db import Error, connection
+from django.db.models.functions import Now
 
 from lensgrading.accounts.links import first_admin, login_path
 from lensgrading.errors import InputError
-from lensgrading.jobs.models import Job, worker_name
+from lensgrading.jobs.models import Job, State, worker_name
 
 HOST = "127.0.0.1"
 GRACE = 2.0  # seconds that a process has to stop by itself
@@ -27,33 +28,51 @@ def listen(port: int) -> socket.socket:
         raise InputError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from error
 
 
+def worker_command(queues: Sequence[str]) -> list[str]:
+    return [
+        "celery", "--app=lensgrading.jobs.tasks", "--quiet", "worker", "--pool=solo",
+        f"--queues={','.join(queues)}",
+        "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=warning",
+    ]  # fmt: skip
+
+
 def serve(listener: socket.socket, announce: Callable[[str], None]) -> None:
     """Returns on Ctrl-C or SIGTERM, which arrive as KeyboardInterrupt."""
     site = [
         "gunicorn", "lensgrading.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=4",
         "--preload", "--graceful-timeout=1", "--no-control-socket", "--log-level=warning",
     ]  # fmt: skip
-    worker = [
-        "celery", "--app=lensgrading.jobs.tasks", "--quiet", "worker", "--pool=solo",
-        "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=warning",
-    ]  # fmt: skip
+    workers = [worker_command(queues) for queues in (["networks", "imports"], ["training"])]
     link = f"http://{HOST}:{listener.getsockname()[1]}{login_path(first_admin())}"
     connection.close()
-    with contextlib.suppress(KeyboardInterrupt), _running([site, worker], listener) as processes:
-        announce(f"\nThis link signs the admin in, once:\n\n    {link}\n\nCtrl-C stops the site.")
-        while all(process.poll() is None for process in processes):
-            time.sleep(0.2)
-        raise InputError("The site or its worker has stopped; the cause is printed above.")
+    greeting = f"\nThis link signs the admin in, once:\n\n    {link}\n\nCtrl-C stops the site."
+    supervise([site, *workers], lambda: announce(greeting), listener)
 
 
-@contextlib.contextmanager
-def _running(commands: list[list[str]], listener: socket.socket) -> Iterator[list[subprocess.Popen[bytes]]]:
+def supervise(
+    commands: list[list[str]], started: Callable[[], None], listener: socket.socket | None = None
+) -> None:
+    """Runs until interrupted. A worker that dies, as for lack of memory, is started again."""
+
+    def start(command: list[str]) -> subprocess.Popen[bytes]:
+        shared = [listener.fileno()] if listener and command[0] == "gunicorn" else []
+        return subprocess.Popen([sys.executable, "-m", *command], pass_fds=shared)
+
     processes: list[subprocess.Popen[bytes]] = []
     try:
-        for command in commands:
-            shared = [listener.fileno()] if command[0] == "gunicorn" else []
-            processes.append(subprocess.Popen([sys.executable, "-m", *command], pass_fds=shared))
-        yield processes
+        processes.extend(map(start, commands))
+        started()
+        while True:
+            time.sleep(0.2)
+            for place, (command, process) in enumerate(zip(commands, processes, strict=True)):
+                if process.poll() is None:
+                    continue
+                if command[0] == "gunicorn" or process.returncode > 0:
+                    raise InputError("The site or a worker has stopped; the cause is printed above.")
+                _free_its_job(process, lease_until=Now())
+                processes[place] = start(command)
+    except KeyboardInterrupt:
+        pass
     finally:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
@@ -69,4 +88,10 @@ def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
-        Job.objects.held_by(worker_name(process.pid)).requeue()
+        _free_its_job(process, state=State.QUEUED, attempts=0)
+
+
+def _free_its_job(process: subprocess.Popen[bytes], **changes: object) -> None:
+    with contextlib.suppress(Error):  # then its lease runs out instead
+        Job.objects.held_by(worker_name(process.pid)).update(**changes)
+    connection.close()

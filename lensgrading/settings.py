@@ -1,5 +1,7 @@
 import os
+import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import dj_database_url
 from django.utils.functional import SimpleLazyObject
@@ -21,6 +23,23 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 SECRET_KEY = SimpleLazyObject(lambda: secret_key(HOME))
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+SITE_URL = os.environ.get("LENSGRADING_URL", "").rstrip("/")
+if SITE_URL:
+    if not re.fullmatch(r"https?://[^/\s]+", SITE_URL):
+        raise SystemExit(f"LENSGRADING_URL is {SITE_URL}; it must look like https://lenses.example.org")
+    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+# Preloading commits a whole domain to HTTPS, which is its owner's choice.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+if SITE_URL.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    ALLAUTH_TRUSTED_PROXY_COUNT = int(os.environ.get("LENSGRADING_PROXIES", 1))
+elif not SITE_URL:
+    # The site then answers on loopback alone, where there is no HTTPS to ask for.
+    SILENCED_SYSTEM_CHECKS += ["security.W004", "security.W008", "security.W012", "security.W016"]
 ROOT_URLCONF = "lensgrading.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -29,9 +48,13 @@ INSTALLED_APPS = [
     "lensgrading",
     "lensgrading.accounts",
     "lensgrading.campaigns",
+    "lensgrading.discussion",
     "lensgrading.finders",
     "lensgrading.grading",
     "lensgrading.jobs",
+    "lensgrading.known",
+    "lensgrading.modelling",
+    "lensgrading.physics",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -41,16 +64,20 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "lensgrading.middleware.ContentSecurityPolicy",
     "lensgrading.middleware.BodyLimit",
+    "lensgrading.middleware.DatabaseOutage",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "lensgrading.accounts.tokens.TokensReadPictures",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -89,6 +116,7 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     }
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or "filesystem://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object]
 if CELERY_BROKER_URL.startswith("filesystem:"):
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(HOME / "queue"),
@@ -96,9 +124,22 @@ if CELERY_BROKER_URL.startswith("filesystem:"):
         "control_folder": str(HOME / "queue" / "control"),
         "polling_interval": 0.05,
     }
+else:
+    # A vote must not wait long for a broker that is down.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+# Rate limits are counted here, where every process sees them.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -108,7 +149,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "campaigns"
-ACCOUNT_ADAPTER = "lensgrading.accounts.adapter.InvitedOnly"
+ACCOUNT_ADAPTER = "lensgrading.accounts.adapter.Adapter"
+ACCOUNT_RATE_LIMITS = {"guest": "60/h/ip"}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
@@ -120,11 +162,26 @@ MAX_UPLOAD_BYTES = 8 * 2**30
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "rest_framework.authentication.SessionAuthentication",
+        "lensgrading.accounts.tokens.TokenAuthentication",
+    ],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "lensgrading.api.exception_handler",
+    "URL_FORMAT_OVERRIDE": None,
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "PAGE_SIZE": 500,
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "lensgrading",
+    "VERSION": "1",
+    "DESCRIPTION": "Send `Authorization: Bearer TOKEN`. Your account page makes a token.",
+    "SCHEMA_PATH_PREFIX": r"/api/v1/(campaigns/\{id\}/(?=.))?",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
 }
 
 LOGGING = {

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,7 +14,13 @@ from simulation.render import Grid, convolve, draw_sersic, pixelate
 from simulation.spectra import OLD_STARS, YOUNG_STARS, band_ratios, flux_of
 from simulation.survey import Survey
 
-MERGER_SHARE = 0.12  # of star-forming galaxies
+
+class Features(NamedTuple):
+    """The share of star-forming galaxies that has each."""
+
+    arms: float = 0.7
+    ring: float = 0.22
+    merger: float = 0.12
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,8 @@ class Galaxies:
     bulge_fraction: Tensor
     bulge_colours: Tensor
     disc_colours: Tensor
+    features: Features = Features()  # noqa: RUF009
+    least_axis_ratio: float = 0.1
 
     @property
     def fluxes(self) -> Tensor:
@@ -56,7 +65,7 @@ def sample_galaxies(survey: Survey, magnitude: Tensor, passive: Tensor, dice: Di
 def draw_galaxies(galaxies: Galaxies, grid: Grid, psf: Tensor, dice: Dice) -> Tensor:
     """Centred, noiseless images in microjanskys: (N, bands, S, S)."""
     angle = dice.angle()
-    inclined = dice.uniform(0.1, 1)
+    inclined = dice.uniform(galaxies.least_axis_ratio, 1)
     flattening = torch.where(galaxies.passive, (inclined + 0.15).clamp(max=0.97), inclined)
     bulge = _bulge(galaxies, flattening, angle, grid, dice) * galaxies.bulge_fraction[..., None]
     disc = _disc(galaxies, flattening, angle, grid, dice) * (1 - galaxies.bulge_fraction[..., None])
@@ -106,11 +115,13 @@ def _disc(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dic
     winding = dice.uniform(1.2, 5) * dice.normal().sign()
     phase = arm_count * (azimuth + winding * torch.log(radius + 0.25)) + dice.angle()
     arms = decay(dice.uniform(0.8, 4) * (1 - phase.cos())) * torch.tanh(2 * radius**2)
-    arms *= dice.chance(torch.where(passive, 0.04, 0.7)) * dice.log_uniform(0.6, 7) * face_on
+    arms *= (
+        dice.chance(torch.where(passive, 0.04, galaxies.features.arms)) * dice.log_uniform(0.6, 7) * face_on
+    )
 
     ring_radius = dice.uniform(0.7, 1.8)
     ring = decay(0.5 * ((radius / ring_radius - 1) / dice.uniform(0.1, 0.25)) ** 2)
-    ring *= dice.chance(torch.where(passive, 0.05, 0.22)) * dice.log_uniform(0.5, 8)
+    ring *= dice.chance(torch.where(passive, 0.05, galaxies.features.ring)) * dice.log_uniform(0.5, 8)
 
     along, across = rotate(u, v, dice.angle())
     bar = decay((along / (0.7 * ring_radius)) ** 4 + (across / dice.uniform(0.12, 0.3)) ** 2)
@@ -126,7 +137,7 @@ def _disc(galaxies: Galaxies, flattening: Tensor, angle: Tensor, grid: Grid, dic
     disc = smooth * (1 + arms + ring + bar) * lopsided * edge * clumps
     debris = _merger(u, v, radius, azimuth, dice) * clumps
     debris *= disc.sum(1, keepdim=True) / debris.sum(1, keepdim=True)
-    disc += debris * dice.chance(torch.where(passive, 0, MERGER_SHARE)) * dice.uniform(0.3, 1.2)
+    disc += debris * dice.chance(torch.where(passive, 0, galaxies.features.merger)) * dice.uniform(0.3, 1.2)
     disc *= smooth.sum(1, keepdim=True) / disc.sum(1, keepdim=True)
     return disc.unflatten(1, (grid.size, grid.size))
 

@@ -37,6 +37,10 @@ class Seeing:
             e2=dice.normal(0.025 * variation),
         )
 
+    @classmethod
+    def typical(cls, survey: Survey) -> "Seeing":
+        return cls.draw(survey, Dice.seeded(0), variation=0)
+
     def brightness(self, x: Tensor, y: Tensor) -> Tensor:
         return moffat(x, y, self.fwhm, self.beta, self.e1, self.e2)
 

@@ -21,5 +21,6 @@ def reorient_parameters(values: Tensor, orientation: int) -> Tensor:
     turned = values.clone()
     for pair in (MASS_SHAPE, SHEAR, LIGHT_SHAPE, SOURCE):
         turn = reorient_vector if pair is SOURCE else reorient_shape
-        turned[..., pair] = torch.stack(turn(*values[..., pair].unbind(-1), orientation), dim=-1)  # type: ignore[call-arg]
+        first, second = values[..., pair].unbind(-1)
+        turned[..., pair] = torch.stack(turn(first, second, orientation), dim=-1)
     return turned

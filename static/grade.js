@@ -1,101 +1,168 @@
-// A vote belongs to the picture on screen, and the picture changes only once its vote is stored.
-const viewer = document.getElementById("viewer");
-const status = document.getElementById("status");
-const problem = document.getElementById("problem");
-const zoom = document.getElementById("zoom");
-const gradeButtons = [...viewer.querySelectorAll("[data-grade]")];
-const TIMEOUT = 70_000;
+// The grading page. A vote belongs to the picture on screen, and no key acts until that has been painted.
+import { showFeedback } from "./feedback.js";
+import { MOSAIC_SIZE, showMosaic } from "./mosaic.js";
+import { Outbox } from "./outbox.js";
+import { Supply } from "./supply.js";
+import { Viewer } from "./viewer.js";
 
-const preloaded = new Map();
-let shown = null;
+const AHEAD = 8;
+const RENEWAL_INTERVAL = 45_000;
+const IDLE = 180_000; // after which the leases are left to lapse
+const RETRY = 3_000;
+const MOST_UNDONE = 50;
 
-async function ask(url, body) {
-  const response = await fetch(url, {
-    method: body ? "POST" : "GET",
-    headers: { "Content-Type": "application/json", "X-CSRFToken": viewer.dataset.csrf },
-    body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(TIMEOUT),
-  }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  if (response.status === 403) throw new Error("You have been signed out: reload the page.");
-  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-  return response.json();
-}
+const element = (id) => document.getElementById(id);
+const [root, note, problem] = ["viewer", "note", "problem"].map(element);
+const actions = [...root.querySelectorAll("[data-grade], [data-skip]")];
+const viewer = new Viewer(root, { markable: true });
+const outbox = new Outbox(heard, troubled);
+const supply = new Supply(outbox);
 
-async function loadPictures(urls) {
-  const entries = Object.entries(urls).map(async ([view, src]) => {
-    const image = Object.assign(new Image(), { src });
-    await image.decode();
-    return [view, image];
-  });
-  return Promise.all(entries).then(Object.fromEntries, () => null);
-}
+let history = []; // of steps, each the entries that one action settled
+let offered = null;
+let inMosaic = false;
+let turn = 0; // so that a slow load cannot paint over a later picture
+let lastAction = "";
+let lastActive = Date.now();
 
-async function showNext({ next, waiting }, note = "") {
-  for (const { candidate, pictures } of next) {
-    if (!preloaded.has(candidate)) preloaded.set(candidate, loadPictures(pictures));
-  }
-  for (const { candidate } of next) {
-    const images = await preloaded.get(candidate);
-    preloaded.delete(candidate);
-    if (images) return show(candidate, images, `${note}${waiting < 1000 ? waiting : "1,000 or more"} to go`);
-  }
-  viewer.hidden = true;
-  if (next.length) report("The pictures did not load. Reload the page; if that fails, tell the admin.");
-  else document.getElementById("finished").hidden = false;
-}
-
-function show(candidate, images, text) {
-  for (const frame of viewer.querySelectorAll(".frame")) {
-    const image = images[frame.dataset.view];
-    frame.replaceChildren(...(image ? [Object.assign(image, { alt: frame.dataset.label })] : []));
-  }
-  viewer.hidden = false;
-  status.textContent = text;
-  // The second frame starts after the first has been painted.
-  requestAnimationFrame(() => requestAnimationFrame(() => offer(candidate)));
-}
-
-function offer(candidate) {
-  shown = candidate;
-  viewer.dataset.candidate = candidate ?? "";
-  for (const button of gradeButtons) button.disabled = !candidate;
-}
-
-function report(text) {
-  problem.textContent = text;
-  problem.hidden = !text;
-}
-
-async function vote({ dataset: { grade }, firstChild: label }) {
-  const candidate = shown;
+async function advance() {
+  const mine = ++turn;
   offer(null);
-  let queue;
-  try {
-    queue = await ask(viewer.dataset.votes, { candidate, grade });
-  } catch (error) {
-    report(`Your vote was not saved. ${error.message} Vote again to retry.`);
-    return offer(candidate);
+  const paging = inMosaic && !supply.entries.some((entry) => entry.picked);
+  const wanted = paging ? MOSAIC_SIZE : 1;
+  if (supply.entries.length < wanted) await supply.refill(ahead());
+  // A request that was already under way may have asked for fewer.
+  if (supply.entries.length < Math.min(wanted, supply.waiting || 1)) await supply.refill(ahead());
+  const entries = supply.entries.slice(0, wanted);
+  if (!entries.every((entry) => entry.stamp)) await Promise.all(entries.map((entry) => supply.stampOf(entry)));
+  if (mine !== turn) return;
+
+  const lost = entries.filter((entry) => entry.lost);
+  for (const entry of lost) settle(entry, "skips/", { bad_image: true, note: "The picture did not load." });
+  if (lost.length) return advance();
+  const ready = entries.filter((entry) => entry.stamp);
+  if (!ready.length) return wait(entries.length > 0, mine);
+
+  for (const entry of supply.entries) entry.shown = ready.includes(entry);
+  reveal(paging ? "mosaic" : "viewer");
+  if (!outbox.waiting.length) troubled(null);
+  if (paging) {
+    showMosaic(ready, viewer, finishPage);
+  } else {
+    viewer.show(ready[0].stamp, ready[0].marks);
+    note.value = ready[0].note ?? "";
+    // The second frame starts after the first has been painted.
+    requestAnimationFrame(() => requestAnimationFrame(() => mine === turn && offer(ready[0])));
   }
-  report("");
-  const note = queue.grade === grade ? `${label.data.trim()} saved` : `Your earlier “${queue.grade}” stands`;
-  await showNext(queue, `${note} · `);
+  tell();
+  if (supply.entries.length <= ahead() / 2 && supply.waiting > supply.entries.length) supply.refill(ahead());
 }
 
-for (const button of gradeButtons) {
-  // The second click of a double click would land on the next picture.
-  button.addEventListener("click", (event) => event.detail < 2 && vote(button));
+function ahead() {
+  return inMosaic ? 2 * MOSAIC_SIZE : AHEAD;
 }
 
-zoom.addEventListener("click", () => zoom.setAttribute("aria-pressed", viewer.classList.toggle("zoomed")));
+function wait(forPictures, mine) {
+  const failed = forPictures || supply.status !== 200;
+  if (failed) troubled(forPictures ? 0 : supply.status);
+  else if (!outbox.waiting.length) troubled(null);
+  reveal(failed ? null : "finished");
+  element("held").hidden = !supply.waiting;
+  element("all-done").hidden = Boolean(supply.waiting);
+  tell();
+  setTimeout(async () => {
+    if (failed && mine === turn) await supply.refill(ahead());
+    if (mine === turn) advance();
+  }, failed || supply.waiting ? RETRY : 10 * RETRY);
+}
 
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.repeat) return event.key === "Enter" && event.preventDefault();
-  const key = event.key.toLowerCase();
-  const buttons = [...viewer.querySelectorAll("[data-keys]")];
-  buttons.find((button) => [...button.dataset.keys].includes(key))?.click();
-});
+function reveal(id) {
+  for (const each of ["viewer", "mosaic", "finished"]) element(each).hidden = each !== id;
+}
 
-ask(viewer.dataset.queue).then(showNext, (error) => report(error.message));
+function offer(entry) {
+  offered = entry;
+  root.dataset.candidate = entry?.candidate ?? "";
+  // Not disabled outright once in use, which would take the keyboard's focus from them.
+  for (const button of actions) Object.assign(button, { ariaDisabled: !entry, disabled: button.disabled && !entry });
+}
+
+function tell() {
+  element("status").textContent = `${lastAction}${supply.waiting < 1000 ? supply.waiting : "1,000 or more"} to go`;
+  element("undo").disabled = element("undo-last").hidden = !history.length;
+}
+
+function settle(entry, path, fields) {
+  outbox.send({ candidate: entry.candidate, method: "POST", path, body: { candidate: entry.candidate, ...fields } });
+  supply.remove(entry);
+}
+
+function remember(entries, text) {
+  history = [...history.slice(-MOST_UNDONE), entries].filter((step) => step.length);
+  lastAction = `${text} · `;
+  advance();
+}
+
+function act({ dataset: { grade, tag, skip }, firstChild: label }) {
+  const entry = Object.assign(offered, { note: note.value, marks: viewer.marks });
+  if (grade) settle(entry, "votes/", { grade, tag, note: entry.note, marks: entry.marks.length ? entry.marks : undefined, count: 0 });
+  else settle(entry, "skips/", { bad_image: skip === "bad", note: entry.note });
+  remember([entry], label.data.trim());
+}
+
+function finishPage(promising, rest) {
+  for (const entry of promising) entry.picked = true;
+  for (const entry of rest) settle(entry, "votes/", { grade: "no", count: 0 });
+  remember(rest, `${rest.length} No`);
+}
+
+function undo() {
+  for (const entry of history.pop()?.reverse() ?? []) {
+    outbox.send({ candidate: entry.candidate, method: "DELETE", path: `votes/${entry.candidate}/` });
+    supply.putBack(entry);
+  }
+  lastAction = "Undone · ";
+  element("discuss").hidden = true;
+  advance();
+}
+
+function heard({ candidate, path, body }, { ok, answer }) {
+  if (!ok) {
+    lastAction = `Not saved: ${answer.detail ?? "the server refused it."} · `;
+  } else if (answer.feedback) {
+    history = history.map((step) => step.filter((entry) => entry.candidate !== candidate)).filter((step) => step.length);
+    showFeedback(answer.feedback, answer.grade);
+  } else if (path === "votes/") {
+    if (answer.grade !== body.grade) lastAction = `Your earlier “${answer.grade}” stands · `;
+    Object.assign(element("discuss"), { href: `${root.dataset.discussion}${candidate}/`, hidden: false });
+  }
+  tell();
+}
+
+function troubled(status) {
+  const count = outbox.waiting.length;
+  const causes = { 401: "You are signed out.", 403: "You are signed out.", 404: "You are no longer in this campaign.", 429: "That is faster than the site allows." };
+  const kept = count ? ` ${count} ${count > 1 ? "votes wait" : "vote waits"} in this browser, and will be sent.` : "";
+  problem.hidden = status === null;
+  problem.firstChild.textContent = (causes[status] ?? "The server cannot be reached.") + kept;
+  problem.lastChild.hidden = status !== 401 && status !== 403;
+}
+
+function setMode(mosaic) {
+  inMosaic = mosaic;
+  for (const entry of supply.entries) entry.picked = false;
+  advance();
+}
+
+// The second click of a double click would land on the next picture.
+for (const button of actions) button.addEventListener("click", (event) => event.detail < 2 && offered && act(button));
+for (const id of ["undo", "undo-last", "undo-page"]) element(id).addEventListener("click", () => history.length && undo());
+element("mark").addEventListener("click", () => viewer.toggleMark());
+element("to-mosaic").addEventListener("click", () => setMode(true));
+element("to-single").addEventListener("click", () => setMode(false));
+note.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && note.blur());
+
+for (const kind of ["keydown", "pointerdown"]) addEventListener(kind, () => (lastActive = Date.now()));
+setInterval(() => Date.now() - lastActive < IDLE && !document.hidden && supply.refill(ahead()), RENEWAL_INTERVAL);
+addEventListener("pagehide", () => supply.release());
+advance();

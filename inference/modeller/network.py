@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from inference.layers import Convolution, Pair, Stage
 from inference.modeller.base import DROPOUT, ModelNetwork, Output
-from inference.modeller.polar import ANGLES, RADII, Wrap, to_polar
+from inference.modeller.polar import ANGLES, RADII, to_polar, wrap
 from inference.preprocess import Framed, stretch
 from simulation.parameters import PARAMETERS
 from simulation.survey import Survey
@@ -31,7 +31,7 @@ class PolarConvolution(Convolution):
         self.overlap = angles // 2
 
     def forward(self, features: Tensor) -> Tensor:
-        return super().forward(Wrap.apply(features, self.overlap) if self.overlap else features)
+        return super().forward(wrap(features, self.overlap))
 
 
 class RingBlock(nn.Module):

@@ -22,12 +22,15 @@ def from_polar(maps: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """(C, radii, angles) maps at points whose x and y are shares of the outer radius."""
     radius = torch.hypot(x, y) ** (1 / CROWDING)
     turns = (torch.atan2(y, x) / (2 * math.pi) + 0.5 / ANGLES) % 1
-    where = torch.stack([turns, radius], dim=-1).view(1, 1, -1, 2) * 2 - 1
-    sampled = functional.grid_sample(maps[None], where, padding_mode="border", align_corners=False)
+    # The middle of three turns has no seam.
+    where = torch.stack([(1 + turns) / 3, radius], dim=-1).view(1, 1, -1, 2) * 2 - 1
+    sampled = functional.grid_sample(
+        maps.repeat(1, 1, 1, 3), where, padding_mode="border", align_corners=False
+    )
     return sampled.view(len(maps), *x.shape)
 
 
-class Wrap(torch.autograd.Function):
+class _Wrap(torch.autograd.Function):
     """Circular padding in angle. PyTorch's own gives up the channels-last layout, and slows training."""
 
     @staticmethod
@@ -44,6 +47,10 @@ class Wrap(torch.autograd.Function):
         gradient[..., :overlap] += padded[..., -overlap:]
         gradient[..., -overlap:] += padded[..., :overlap]
         return gradient, None
+
+
+def wrap(features: Tensor, overlap: int) -> Tensor:
+    return _Wrap.apply(features, overlap) if overlap else features  # type: ignore[no-untyped-call]
 
 
 @cache

@@ -66,7 +66,7 @@ class ModellerTraining(Training[ModelNetwork]):
                 found = modeller.posterior(systems.pixels[:, 0], self.survey.pixel_scale, systems.psf_width)
                 misses.append(found.mean - systems.parameters.cpu())
                 errors.append(found.total)
-        self.network.error_scale.copy_(error_scales(torch.cat(misses), torch.cat(errors)).nan_to_num(1))
+        self.network.error_scale.copy_(error_scales(torch.cat(misses), torch.cat(errors)))
         save_modeller(self.network, output, card)
 
     @property

@@ -9,14 +9,28 @@ from torch import Tensor
 from inference.modeller.posterior import Posterior
 from inference.refinement import lensing
 from inference.refinement.evidence import Evidence, weigh
-from inference.refinement.galaxy import CENTRE, Galaxy, draw_galaxy, galaxy_prior, sky, split_in_two
+from inference.refinement.galaxy import (
+    CENTRE,
+    Galaxy,
+    as_sersic,
+    draw_galaxy,
+    galaxy_prior,
+    sky,
+    split_in_two,
+)
 from inference.refinement.least_squares import Linear, Problem, Solution
 from inference.refinement.neighbours import Blobs, find_blobs, neighbour_basis, of_another_colour
 from inference.refinement.window import Window, middle
 from simulation.light import Sersic
 from simulation.mass import Lens, source_position
 from simulation.parameters import (
-    EFFECTIVE_RADIUS, EINSTEIN_RADIUS, FLUX, LIGHT_SHAPE, POSITIVE, SERSIC_INDEX, SOURCE,
+    EFFECTIVE_RADIUS,
+    EINSTEIN_RADIUS,
+    FLUX,
+    LIGHT_SHAPE,
+    POSITIVE,
+    SERSIC_INDEX,
+    SOURCE,
 )  # fmt: skip
 
 STARTS, FINALISTS = 5, 2
@@ -36,6 +50,7 @@ class Fit:
     companion: float  # the light of neighbours near the ring, over the galaxy's there
     lens: Lens
     sources: list[Sersic]
+    galaxy: Sersic
     window: Window  # of the next two images
     arcs: Tensor
     residual: Tensor
@@ -203,6 +218,7 @@ class Refinement:
             companion,
             lens,
             sources,
+            as_sersic(profile[None], *galaxy.centre.view(2, 1, 1)),
             self.window,
             found.model[0],
             found.residual[0],

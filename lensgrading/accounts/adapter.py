@@ -2,8 +2,10 @@ from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 
 from lensgrading.campaigns.invitations import SESSION_KEY, find_invitation
+from lensgrading.campaigns.models import Campaign
 
 
-class InvitedOnly(DefaultAccountAdapter):  # type: ignore[misc]
+class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return find_invitation(request.session.get(SESSION_KEY, "")) is not None
+        invited = find_invitation(request.session.get(SESSION_KEY, "")) is not None
+        return invited or Campaign.objects.filter(public=True).exists()

@@ -29,3 +29,10 @@ def first_admin() -> User:
         # Votes imported under that name, before the site first ran, are theirs.
         Member.objects.filter(name__iexact=admin.username, user=None).update(user=admin, role=Role.ADMIN)
     return admin
+
+
+def user_named(name: str | None) -> User:
+    """Without a name, the first admin."""
+    if user := User.objects.filter(username__iexact=name).first() if name else first_admin():
+        return user
+    raise InputError(f"No user “{name}”")

@@ -1,12 +1,17 @@
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import login, logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.views.decorators.http import require_GET
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_POST
 
+from lensgrading.accounts.guests import GuestSignupForm
 from lensgrading.accounts.links import LoginTokens
 from lensgrading.accounts.models import User
+from lensgrading.accounts.personal_data import data_of, delete_account
+from lensgrading.campaigns.permissions import signed_in
+from lensgrading.errors import InputError
+from lensgrading.pages import back_to, posted, reporting_errors
 
 
 @login_not_required
@@ -18,3 +23,41 @@ def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpRespo
     elif not request.user.is_authenticated:
         messages.error(request, "That link is used or too old. “lensgrading login_link” prints a new one.")
     return redirect("campaigns")
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user, token = signed_in(request), None
+    if request.POST.get("token") == "new" and not user.is_guest:
+        token = user.new_token()
+    elif request.POST.get("token") == "revoke":
+        user.revoke_token()
+    return render(request, "account/account.html", {"token": token})
+
+
+def keep_votes(request: HttpRequest) -> HttpResponse:
+    if not signed_in(request).is_guest:
+        return redirect("account")
+    form = GuestSignupForm(posted(request), instance=User.objects.get(pk=signed_in(request).pk))
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "You are signed up, and your votes are yours.")
+        return back_to(request) or redirect("campaigns")
+    return render(request, "account/keep_votes.html", {"form": form})
+
+
+@require_GET
+def download_data(request: HttpRequest) -> HttpResponse:
+    headers = {"Content-Disposition": 'attachment; filename="my-data.json"'}
+    return JsonResponse(data_of(signed_in(request)), headers=headers)
+
+
+@require_POST
+def delete(request: HttpRequest) -> HttpResponse:
+    with reporting_errors(request):
+        if "sure" not in request.POST:
+            raise InputError("Tick the box to confirm.")
+        delete_account(signed_in(request))
+        logout(request)
+        messages.success(request, "Your account is deleted, and your votes are anonymous.")
+        return redirect("campaigns")
+    return redirect("account")

@@ -30,7 +30,7 @@ def finders_choice(campaign: Campaign) -> QuerySet[Source]:
 def cost_of(campaign: Campaign) -> Cost:
     """What the campaign's threshold or top N, saved or not, asks of the graders."""
     chosen = finders_choice(campaign)
-    kept_anyway = campaign.candidates.filter(Q(n_votes__gt=0) | Q(source__from_cutout=True))
+    kept_anyway = campaign.candidates.filter(Q(n_votes__gt=0) | ~Q(override="") | Q(source__from_cutout=True))
     from_finder = chosen.count()
     candidates = from_finder + kept_anyway.exclude(source__in=chosen.values("pk")).count()
     cast = kept_anyway.aggregate(cast=PANEL_VOTES)["cast"]
@@ -45,7 +45,9 @@ def cost_of(campaign: Campaign) -> Cost:
 def choose_candidates(campaign: Campaign) -> None:
     campaign = campaign.locked()
     chosen = finders_choice(campaign).values("pk")
-    unprotected = campaign.candidates.filter(withdrawn=False, n_votes=0, source__from_cutout=False)
+    unprotected = campaign.candidates.filter(
+        withdrawn=False, n_votes=0, override="", source__from_cutout=False
+    )
     unprotected.exclude(source__in=chosen).update(withdrawn=True)
     campaign.candidates.filter(withdrawn=True, source__in=chosen).update(withdrawn=False)
     nominate(Source.objects.filter(pk__in=chosen, candidate=None).only("campaign", "finder_score"))

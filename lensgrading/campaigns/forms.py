@@ -1,6 +1,7 @@
 from django import forms
 
 from lensgrading.campaigns.models import Campaign
+from lensgrading.campaigns.models.campaign import CROWD_RULE
 from simulation.survey import SURVEY_NAMES, built_in_survey
 
 
@@ -25,3 +26,45 @@ class CandidateChoiceForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Campaign
         fields = ("finder_threshold", "top_n")
+
+
+class RuleForm(forms.ModelForm):  # type: ignore[type-arg]
+    title = "Scoring rule"
+    hint = "The defaults are those of Petrillo et al. 2017. Saving recomputes statuses, and changes no vote."
+
+    class Meta:
+        model = Campaign
+        fields = ("panel_size", "sure_points", "maybe_points", "no_points", "accept_threshold")
+        help_texts = {  # noqa: RUF012
+            "panel_size": "Graders per candidate. Choose 1 to work alone.",
+            "accept_threshold": "The sum that accepts. Left empty, it is 17 × panel ÷ 7, rounded up.",
+        }
+
+
+class CrowdForm(forms.ModelForm):  # type: ignore[type-arg]
+    title = "Volunteers"
+    hint = "In a public campaign volunteers see the candidates first, and the panel gets those that survive."
+
+    class Meta:
+        model = Campaign
+        fields = ("public", "introduction", "train_experts", *CROWD_RULE)
+        widgets = {"introduction": forms.Textarea({"rows": 3})}  # noqa: RUF012
+        help_texts = {  # noqa: RUF012
+            "public": "Anyone who can reach this site may volunteer, and so see the stamps.",
+            "introduction": "For the landing page.",
+            "train_experts": "Mix training images into the panel's queue too.",
+            "base_rate": "The chance that a candidate is a lens, before the finder's score and any vote.",
+            "reject_below": "A candidate retires once its chance falls below this.",
+            "promote_above": "It goes on to the panel once its chance rises above this.",
+            "most_views": "One still undecided by then goes on to the panel, marked as such.",
+        }
+
+
+class CosmologyForm(forms.ModelForm):  # type: ignore[type-arg]
+    title = "Cosmology"
+    hint = "Flat ΛCDM, for Einstein masses, dispersions and predicted radii."
+
+    class Meta:
+        model = Campaign
+        fields = ("hubble_constant", "omega_matter")
+        labels = {"hubble_constant": "H₀ (km/s/Mpc)", "omega_matter": "Ωm"}  # noqa: RUF012

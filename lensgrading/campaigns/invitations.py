@@ -1,9 +1,12 @@
-"""Joining a campaign: by its shared link, or by the personal link of an imported grader."""
+"""Joining a campaign: by its shared link, by an imported grader's personal link, or as a volunteer."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import Value
+from django.db.models.functions import Lower
 
 from lensgrading.accounts.models import User
 from lensgrading.campaigns.models import Campaign, Member, Role
@@ -19,16 +22,21 @@ class Invitation:
 
     @transaction.atomic
     def accept(self, user: User) -> None:
-        own = self.campaign.locked().members.filter(user=user).first()
-        if own and own.role == Role.REMOVED:
-            raise InputError("An admin has removed you from this campaign.")
+        if user.is_guest:
+            raise InputError("A guest cannot sit on the panel. Sign up first; your votes stay yours.")
+        own = _unless_removed(self.campaign.locked().members.filter(user=user).first())
         if self.seat is None:
-            seat_of(user, self.campaign)
+            self.campaign.members.filter(pk=seat_of(user, self.campaign).pk, role=Role.VOLUNTEER).update(
+                role=Role.GRADER
+            )
         elif own and own.votes.exists():
             raise InputError(f"You already grade here as {own.name}.")
         else:
-            role = own.role if own else self.seat.role
-            self.campaign.members.filter(user=user).delete()
+            role = own.role if own and own.is_expert else self.seat.role
+            if own:
+                self.campaign.changes.filter(author=own).update(author=self.seat)
+                own.comments.update(author=self.seat)
+                own.delete()
             if not Member.objects.filter(pk=self.seat.pk, user=None).update(user=user, role=role):
                 raise InputError("Someone has used this link already.")
 
@@ -40,13 +48,27 @@ def find_invitation(token: str) -> Invitation | None:
     return Invitation(seat.campaign, seat) if seat else None
 
 
-def seat_of(user: User, campaign: Campaign) -> Member:
+def volunteer(user: User, campaign: Campaign) -> None:
+    _unless_removed(seat_of(user, campaign, Role.VOLUNTEER))
+
+
+def seat_of(user: User, campaign: Campaign, role: Role = Role.GRADER) -> Member:
     """The user's seat, made if new. Sharing an imported grader's name does not give their seat."""
-    if seat := campaign.members.filter(user=user).first():
-        return seat
-    with transaction.atomic():
-        taken = {name.casefold() for name in campaign.locked().members.values_list("name", flat=True)}
-        names = (f"{user.username} ({number})" if number > 1 else user.username for number in count(1))
-        name = next(name for name in names if name.casefold() not in taken)
-        role = Role.ADMIN if user.is_superuser else Role.GRADER
-        return campaign.members.get_or_create(user=user, defaults={"name": name, "role": role})[0]
+    while not (seat := campaign.members.filter(user=user).first()):
+        # Without the campaign's lock, which an import may hold; the constraints settle any race.
+        with suppress(IntegrityError), transaction.atomic():
+            role = Role.ADMIN if user.is_superuser else role
+            return campaign.members.create(user=user, name=free_name(user.username, campaign), role=role)
+    return seat
+
+
+def free_name(wanted: str, campaign: Campaign) -> str:
+    names = (f"{wanted} ({number})" if number > 1 else wanted for number in count(1))
+    lowered = campaign.members.alias(lowered=Lower("name"))
+    return next(name for name in names if not lowered.filter(lowered=Lower(Value(name))).exists())
+
+
+def _unless_removed(seat: Member | None) -> Member | None:
+    if seat and seat.role == Role.REMOVED:
+        raise InputError("An admin has removed you from this campaign.")
+    return seat

@@ -1,41 +1,70 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import Count
+from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from lensgrading.campaigns import configuring
 from lensgrading.campaigns.invitations import SESSION_KEY, find_invitation
-from lensgrading.campaigns.models import Role, new_invitation
-from lensgrading.campaigns.permissions import campaign_to_run, signed_in
-from lensgrading.errors import InputError
+from lensgrading.campaigns.models import Role
+from lensgrading.campaigns.permissions import admins_seat, campaign_to_run, signed_in
+from lensgrading.grading.changes import in_words
+from lensgrading.pages import reporting_errors
+
+PAGE_SIZE = 50
 
 
 def members(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = campaign_to_run(request, pk)
-    seats = campaign.members.annotate(vote_count=Count("votes")).order_by("name")
-    site = request.build_absolute_uri("/").rstrip("/")
-    context = {"campaign": campaign, "members": seats, "roles": Role.choices, "site": site}
+    campaign, search = campaign_to_run(request, pk), request.GET.get("search", "").replace("\0", "")
+    seats = (
+        campaign.members.filter(name__icontains=search)
+        .alias(last=Q(role=Role.VOLUNTEER))
+        .order_by("last", "-n_votes", "name")
+    )
+    context = {
+        "campaign": campaign,
+        "page": Paginator(seats, PAGE_SIZE).get_page(request.GET.get("page")),
+        "roles": Role.choices,
+        "search": search,
+        "site": request.build_absolute_uri("/").rstrip("/"),
+    }
     return render(request, "campaigns/members.html", context)
 
 
 @require_POST
 def change_role(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
-    # Admins cannot demote themselves, so a campaign always keeps one.
-    others = campaign_to_run(request, pk).members.exclude(user=signed_in(request))
-    member = get_object_or_404(others, pk=member_id)
+    admin = admins_seat(request, pk)
+    member = get_object_or_404(admin.campaign.members.exclude(pk=admin.pk), pk=member_id)
     if (role := request.POST.get("role")) not in Role.values:
         return HttpResponseBadRequest("No such role")
-    others.filter(pk=member.pk).update(role=role)
-    messages.success(request, f"{member.name}: {role}.")
+    with reporting_errors(request):
+        configuring.change_member(admin, member, {"role": role})
+        messages.success(request, f"{member.name}: {role}.")
     return redirect("members", pk)
+
+
+def exclude(request: HttpRequest, pk: int, member_id: int) -> HttpResponse:
+    """Shows what leaving out a grader's votes, or counting them again, would do; and does it."""
+    admin = admins_seat(request, pk)
+    member = get_object_or_404(admin.campaign.members, pk=member_id)
+    confirmed = request.method == "POST"
+    excluded = request.POST.get("excluded") == "yes" if confirmed else not member.excluded
+    moves = in_words(configuring.change_member(admin, member, {"excluded": excluded}, preview=not confirmed))
+    if confirmed:
+        messages.success(
+            request, f"{member.name}'s votes {'no longer ' * excluded}count. {'; '.join(moves)}."
+        )
+        return redirect("changes", pk)
+    return render(
+        request, "campaigns/exclude.html", {"campaign": admin.campaign, "member": member, "preview": moves}
+    )
 
 
 @require_POST
 def renew_invitation(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = campaign_to_run(request, pk)
-    campaign.invitation = new_invitation()
-    campaign.save(update_fields=["invitation"])
+    configuring.renew_invitation(campaign_to_run(request, pk))
     messages.success(request, "The old link no longer works.")
     return redirect("members", pk)
 
@@ -47,10 +76,8 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if not request.user.is_authenticated:
         request.session[SESSION_KEY] = token
     elif request.method == "POST":
-        try:
+        with reporting_errors(request):
             invitation.accept(signed_in(request))
-        except InputError as error:
-            messages.error(request, str(error))
-            return redirect("campaigns")
-        return redirect(invitation.campaign)
+            return redirect(invitation.campaign)
+        return redirect("campaigns")
     return render(request, "campaigns/join.html", {"invitation": invitation})

@@ -6,7 +6,10 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from lensgrading.accounts.models import User
-from lensgrading.campaigns.models import Campaign, Role
+from lensgrading.campaigns.invitations import seat_of
+from lensgrading.campaigns.models import Campaign, Candidate, Member, Role
+
+WITH_ACCESS = (Role.ADMIN, Role.GRADER, Role.VOLUNTEER)
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -15,14 +18,22 @@ def signed_in(request: HttpRequest) -> User:
     return request.user
 
 
+def site_admin(request: HttpRequest) -> User:
+    if not (user := signed_in(request)).is_superuser:
+        raise PermissionDenied
+    return user
+
+
 def campaigns_of(user: User) -> QuerySet[Campaign]:
     if user.is_superuser:
         return Campaign.objects.all()
-    return Campaign.objects.filter(members__user=user, members__role__in=[Role.ADMIN, Role.GRADER])
+    return Campaign.objects.filter(members__user=user, members__role__in=WITH_ACCESS)
 
 
 def is_admin(user: User, campaign: Campaign) -> bool:
-    return user.is_superuser or campaign.members.filter(user=user, role=Role.ADMIN).exists()
+    return user.is_authenticated and (
+        user.is_superuser or campaign.members.filter(user=user, role=Role.ADMIN).exists()
+    )
 
 
 def campaign_to_grade(request: HttpRequest, pk: int) -> Campaign:
@@ -35,3 +46,30 @@ def campaign_to_run(request: HttpRequest, pk: int) -> Campaign:
     if not is_admin(signed_in(request), campaign):
         raise PermissionDenied
     return campaign
+
+
+def seat_in(request: HttpRequest, pk: int) -> Member:
+    """The site's admin is given one on first use."""
+    user = signed_in(request)
+    if user.is_superuser:
+        return seat_of(user, campaign_to_grade(request, pk))
+    return get_object_or_404(
+        Member.objects.select_related("campaign"), campaign=pk, user=user, role__in=WITH_ACCESS
+    )
+
+
+def admins_seat(request: HttpRequest, pk: int) -> Member:
+    return seat_of(signed_in(request), campaign_to_run(request, pk))
+
+
+def candidate_to_run(request: HttpRequest, pk: int, token: str) -> Candidate:
+    return get_object_or_404(campaign_to_run(request, pk).candidates.select_related("source"), token=token)
+
+
+def candidate_to_discuss(request: HttpRequest, pk: int, token: str) -> tuple[Member, Candidate]:
+    """Until they have voted, a grader cannot even learn whether it is a real one."""
+    seat = seat_in(request, pk)
+    candidates = seat.campaign.candidates.all()
+    if not is_admin(signed_in(request), seat.campaign):
+        candidates = candidates.filter(votes__grader=seat)
+    return seat, get_object_or_404(candidates, token=token)

@@ -3,10 +3,11 @@
 from collections import Counter
 
 import msgspec
-from django.db.models import Count, Q
+from django.db.models import Count, Q, Sum
 
 from lensgrading.campaigns.candidates import PANEL_VOTES
 from lensgrading.campaigns.models import Campaign
+from lensgrading.crowd.posterior import CrowdStatus
 from lensgrading.grading.rule import Status
 from lensgrading.surveys.selections import Step
 
@@ -16,9 +17,19 @@ def grading_progress(campaign: Campaign) -> dict[str, int]:
         candidates=Count("pk"),
         without_stamp=Count("pk", filter=Q(has_stamp=False)),
         votes=PANEL_VOTES,
+        volunteer_votes=Sum("n_volunteer_votes", default=0),
+        with_volunteers=Count("pk", filter=Q(crowd_status=CrowdStatus.OPEN, has_reached_panel=False)),
+        retired=Count("pk", filter=Q(crowd_status=CrowdStatus.REJECTED, has_reached_panel=False)),
+        undecided=Count("pk", filter=Q(crowd_status=CrowdStatus.UNDECIDED)),
         **{status.value: Count("pk", filter=Q(status=status)) for status in Status},
     )
-    return totals | {"votes_needed": totals["candidates"] * campaign.panel_size}
+    if not campaign.public:
+        totals["with_volunteers"] = 0
+    screened = totals["candidates"] - totals["with_volunteers"]
+    return totals | {
+        "screened": screened,
+        "votes_needed": (screened - totals["retired"]) * campaign.panel_size,
+    }
 
 
 def selection_funnel(campaign: Campaign) -> list[tuple[str, int, int]]:

@@ -6,10 +6,12 @@ import numpy as np
 from django.db import transaction
 
 from inference.finder import Finder
+from lensgrading.bulk import batches, update_rows
 from lensgrading.campaigns.candidates import choose_candidates, copy_priorities
 from lensgrading.campaigns.models import Campaign, Source, Tile
 from lensgrading.errors import InputError
 from lensgrading.finders.weights import finder_of
+from lensgrading.grading.standings import recount_all
 from lensgrading.imports.stamps import cut_stamps_needed, reopen
 from lensgrading.jobs.running import Progress
 from lensgrading.surveys.scoring import score_positions, stamp_input
@@ -31,6 +33,8 @@ def rerank(campaign: Campaign, arguments: dict[str, Any], progress: Progress) ->
     with_stamps = stale.filter(candidate__has_stamp=True).select_related("candidate")
     _save([_from_stamp(source, campaign, finder) for source in with_stamps.iterator()], finder)
     choose_candidates(campaign)
+    if campaign.candidates.filter(n_volunteer_votes__gt=0).exists():
+        recount_all(campaign)  # the finder's score is part of their odds
     if problems := problems + cut_stamps_needed(campaign, progress, {}):
         raise InputError("\n".join(problems))
     return (
@@ -55,14 +59,8 @@ def _from_stamp(source: Source, campaign: Campaign, finder: Finder) -> Source:
 
 
 def _save(sources: list[Source], finder: Finder) -> None:
-    for start in range(0, len(sources), SAVED_TOGETHER):
-        some = sources[start : start + SAVED_TOGETHER]
-        for source in some:
-            source.finder = finder.identity
+    for some in batches(sources, SAVED_TOGETHER):
         with transaction.atomic():
-            # As an upsert, which is many times faster than bulk_update.
-            fields = ["finder", "finder_score", "skip_reason"]
-            Source.objects.bulk_create(
-                some, update_conflicts=True, unique_fields=["id"], update_fields=fields
-            )
+            scores = [(finder.identity, each.finder_score, each.skip_reason, each.pk) for each in some]
+            update_rows(Source, ("finder", "finder_score", "skip_reason"), scores)
             copy_priorities([source.pk for source in some])

@@ -1,12 +1,121 @@
-from django.db.models import Exists, OuterRef, QuerySet
+"""Who sees what next. A grader holds a lease on each candidate that their browser has been given."""
 
-from lensgrading.accounts.models import User
-from lensgrading.campaigns.models import IN_QUEUE, Campaign, Candidate
-from lensgrading.grading.models import Vote
+import random
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, Greatest, Mod
+from django.utils import timezone
+
+from lensgrading.campaigns.models import IN_QUEUE, Candidate, Member
+from lensgrading.crowd.posterior import CrowdStatus
+from lensgrading.crowd.skill import training_share
+from lensgrading.grading.models import Lease, Skip, Vote
+
+LEASE = timedelta(minutes=2)  # the page renews it while its grader is there
+MOST_COUNTED = 1_000  # counting them all would slow every request
+SHUFFLE = 10_007  # a prime
 
 
-def waiting_for(user: User, campaign: Campaign) -> QuerySet[Candidate]:
+def waiting_for(grader: Member) -> QuerySet[Candidate]:
     """Best ranked first. A decided candidate stays until its panel is full, so that scores compare."""
-    seat = campaign.members.filter(user=user).values("pk")[:1]
-    graded = Vote.objects.filter(candidate=OuterRef("pk"), grader=seat)
-    return campaign.candidates.filter(IN_QUEUE, ~Exists(graded)).order_by("-priority", "pk")
+    if not grader.is_expert:
+        theirs = Q(crowd_status=CrowdStatus.OPEN, training_copy=None)
+    elif grader.campaign.public:
+        theirs = Q(has_reached_panel=True)
+    else:
+        theirs = Q(has_reached_panel=True) | Q(crowd_status=CrowdStatus.OPEN)
+    return _unseen(grader, Candidate.objects.filter(IN_QUEUE, theirs)).order_by("-priority", "pk")
+
+
+def count_waiting(grader: Member) -> int:
+    return waiting_for(grader).order_by()[:MOST_COUNTED].count()
+
+
+@transaction.atomic
+def next_for(grader: Member, count: int) -> list[Candidate]:
+    """Those that the grader holds already, then new ones, with training images mixed in."""
+    Member.objects.select_for_update(no_key=True).values("pk").get(pk=grader.pk)
+    now, leases = timezone.now(), Lease.objects.filter(grader=grader)
+    still_wanted = Exists(waiting_for(grader).filter(pk=OuterRef("candidate"))) | Q(
+        candidate__truth__isnull=False
+    )
+    held = [
+        lease.candidate
+        for lease in leases.filter(still_wanted, until__gt=now).select_related("candidate").order_by("pk")
+    ]
+    leases.exclude(candidate__in=held).delete()
+    # An excluded grader's votes fill no place, so neither do their leases.
+    until = now if grader.excluded else now + LEASE
+    leases.update(until=until)
+    new = _mixed(grader, held, count - len(held)) if len(held) < count else []
+    Lease.objects.bulk_create(Lease(candidate=candidate, grader=grader, until=until) for candidate in new)
+    return (held + new)[:count]
+
+
+def release(grader: Member) -> None:
+    Lease.objects.filter(grader=grader).delete()
+
+
+def _unseen(grader: Member, subjects: QuerySet[Candidate]) -> QuerySet[Candidate]:
+    own = {"candidate": OuterRef("pk"), "grader": grader.pk}
+    return subjects.filter(
+        ~Exists(Vote.objects.filter(**own)), ~Exists(Skip.objects.filter(**own)), campaign=grader.campaign_id
+    )
+
+
+def _mixed(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:
+    # Secret but repeatable: if reloading changed only the training images, it would give them away.
+    turns = range(grader.n_votes + len(held), grader.n_votes + len(held) + count)
+    trains = not grader.is_expert or grader.campaign.train_experts
+    wanted = [
+        trains and random.Random(f"{grader.invitation}{turn}").random() < training_share(turn)
+        for turn in turns
+    ]
+    training = _training_images(grader, held, sum(wanted)) if any(wanted) else []
+    real = _with_a_free_place(grader, held, count - len(training))
+    if not real and not all(wanted):
+        return []
+    rest, lessons = iter(real), iter(training)
+    mixed = ((next(lessons, None) if lesson else None) or next(rest, None) for lesson in wanted)
+    return list(filter(None, mixed))
+
+
+def _training_images(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:
+    images = Candidate.subjects.filter(truth__isnull=False, withdrawn=False).exclude(
+        pk__in=[each.pk for each in held]
+    )
+    stride = random.Random(grader.invitation).randrange(SHUFFLE // 4, SHUFFLE)
+    return list(_unseen(grader, images).order_by(Mod(F("pk") * stride, SHUFFLE))[:count])
+
+
+def _with_a_free_place(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:
+    campaign, waiting = grader.campaign, waiting_for(grader)
+    choices: list[tuple[QuerySet[Candidate], Any]]
+    if grader.is_expert:
+        choices = [(waiting, campaign.panel_size - F("n_sure") - F("n_maybe") - F("n_no"))]
+    else:
+        # One view at a time wastes none on a candidate about to retire, but nobody is sent away for that.
+        needed, skilled = (
+            Greatest(campaign.least_views - F("n_volunteer_votes"), Value(1)),
+            grader.skill.is_skilled,
+        )
+        choices = [(waiting.filter(is_hard__in=[hard]), needed) for hard in (skilled, not skilled)]
+        choices.append((waiting, campaign.most_views - F("n_volunteer_votes")))
+
+    leases = Lease.objects.filter(candidate=OuterRef("pk"), until__gt=timezone.now())
+    taken = Coalesce(Subquery(leases.values("candidate").annotate(count=Count("*")).values("count")), 0)
+    found: list[Candidate] = []
+    tried = [each.pk for each in held]
+    for candidates, places in choices:
+        free = candidates.alias(taken=taken).filter(taken__lt=places)
+        while len(found) < count:
+            some = free.exclude(pk__in=tried).select_for_update(skip_locked=True, no_key=True, of=["self"])
+            if not (pks := list(some.values_list("pk", flat=True)[: count - len(found)])):
+                break
+            # Only once their rows are held does a fresh look see every lease.
+            found += free.filter(pk__in=pks)
+            tried += pks
+    return found

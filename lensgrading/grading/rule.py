@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db import models
 
@@ -14,18 +15,19 @@ class Grade(models.TextChoices):
     NO = "no"
 
 
+GRADES = tuple(Grade.values)
+
+
 class Status(models.TextChoices):
     PENDING = "pending"
     ACCEPTED = "accepted"
     REJECTED = "rejected"
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     n_sure: int
     n_maybe: int
     n_no: int
-    n_votes: int
     panel_is_full: bool
     score: int
     status: Status
@@ -45,10 +47,21 @@ class Rule:
         scaled = -(-PAPER_THRESHOLD * self.panel_size // PAPER_PANEL)
         return scaled if self.chosen_threshold is None else self.chosen_threshold
 
+    def problem(self) -> str:
+        least, most = self.panel_size * self.no, self.panel_size * self.sure
+        if not self.sure >= self.maybe >= self.no:
+            return "Sure must give at least as many points as Maybe, and Maybe as No."
+        if not least < self.threshold <= most:
+            return (
+                f"Sums run from {least} to {most}, "
+                f"so with a threshold of {self.threshold} the votes would decide nothing."
+            )
+        return ""
+
     def tally(self, grades: Sequence[str]) -> Tally:
         """`grades` are in the order cast; those that come after the panel is full do not count."""
         panel = grades[: self.panel_size]
-        n_sure, n_maybe, n_no = (panel.count(grade) for grade in Grade)
+        n_sure, n_maybe, n_no = (panel.count(grade) for grade in GRADES)
         score = self.sure * n_sure + self.maybe * n_maybe + self.no * n_no
         to_come = self.panel_size - len(panel)
         if score + to_come * self.no >= self.threshold:
@@ -57,4 +70,4 @@ class Rule:
             status = Status.REJECTED
         else:
             status = Status.PENDING
-        return Tally(n_sure, n_maybe, n_no, len(grades), not to_come, score, status)
+        return Tally(n_sure, n_maybe, n_no, not to_come, score, status)

@@ -1,41 +1,38 @@
-from django.contrib import messages
-from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import cache_control
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.csrf import ensure_csrf_cookie
+from django.views.decorators.http import require_POST
 
-from lensgrading.campaigns.permissions import campaign_to_grade, campaign_to_run
-from lensgrading.grading.forms import RuleForm
-from lensgrading.grading.voting import recount
-from lensgrading.surveys.pictures import band_picture, colour_picture
-from lensgrading.surveys.stamp import Stamp
+from lensgrading.campaigns.permissions import seat_in
+from lensgrading.grading.history import own_votes
+from lensgrading.grading.models import Tag
+from lensgrading.grading.rule import Grade
+from lensgrading.grading.voting import revise_vote
+from lensgrading.pages import back_to, reporting_errors
+
+PAGE_SIZE = 48
 
 
+@ensure_csrf_cookie
 def grade(request: HttpRequest, pk: int) -> HttpResponse:
-    return render(request, "grading/grade.html", {"campaign": campaign_to_grade(request, pk)})
+    seat = seat_in(request, pk)
+    context = {"campaign": seat.campaign, "seat": seat, "tags": zip(Tag, "qwer", strict=True)}
+    return render(request, "grading/grade.html", context)
 
 
-@cache_control(private=True, max_age=600)
-def picture(request: HttpRequest, pk: int, token: str, view: str) -> HttpResponse:
-    campaign = campaign_to_grade(request, pk)
-    candidate = get_object_or_404(campaign.candidates, token=token, has_stamp=True)
-    stamp = Stamp.load(candidate.stamp_path)
-    if view == "colour":
-        png = colour_picture(stamp, campaign.survey)
-    elif view in stamp.bands:
-        png = band_picture(stamp, view, campaign.survey)
-    else:
-        raise Http404
-    return HttpResponse(png, content_type="image/png")
+def my_grades(request: HttpRequest, pk: int) -> HttpResponse:
+    seat, chosen = seat_in(request, pk), request.GET.get("grade")
+    votes = own_votes(seat).filter(grade=chosen) if chosen in Grade.values else own_votes(seat)
+    page = Paginator(votes, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"campaign": seat.campaign, "page": page, "grades": Grade.choices, "chosen": chosen}
+    return render(request, "grading/mine.html", context)
 
 
-def rule(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = campaign_to_run(request, pk)
-    form = RuleForm(request.POST if request.method == "POST" else None, instance=campaign)
-    if form.is_valid():
-        with transaction.atomic():
-            campaign.save(update_fields=list(form.fields))
-            recount(campaign, campaign.candidates.all())
-        messages.success(request, "Saved. Scores and statuses have been recomputed from the votes.")
-        return redirect(campaign)
-    return render(request, "grading/rule.html", {"campaign": campaign, "form": form})
+@require_POST
+def revise(request: HttpRequest, pk: int, token: str) -> HttpResponse:
+    seat, grade = seat_in(request, pk), request.POST.get("grade")
+    if grade in Grade.values:
+        with reporting_errors(request):
+            revise_vote(token, seat, grade)
+    return back_to(request) or redirect("my_grades", pk)

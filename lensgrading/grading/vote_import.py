@@ -1,35 +1,30 @@
-"""Votes from a table of id, grader and grade. A file is taken whole or not at all."""
+"""Votes from a file, which is taken whole or not at all."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
 from lensgrading.accounts.models import User
+from lensgrading.bulk import batches, insert_rows, update_rows
 from lensgrading.campaigns.candidates import nominate
+from lensgrading.campaigns.lookup import IDS_PER_QUERY, sources_named
 from lensgrading.campaigns.models import Campaign, Candidate, Member, Role
-from lensgrading.grading.models import Vote
-from lensgrading.grading.rule import Grade
-from lensgrading.grading.voting import IDS_PER_QUERY, recount
-from lensgrading.results.writers import unguarded
-from lensgrading.surveys.table import CONTROL_CHARACTER, Table, read_table
+from lensgrading.errors import InputError
+from lensgrading.grading import zooniverse
+from lensgrading.grading.ballots import COLUMNS, Ballot, read_ballots
+from lensgrading.grading.models import EarlierVote, Vote
+from lensgrading.grading.standings import recount_all
+from lensgrading.surveys.table import Table, read_table
 
-COLUMNS = {
-    "id": ("id", "object_id", "source_id", "candidate"),
-    "grader": ("grader", "user", "username", "classifier"),
-    "grade": ("grade", "vote"),
+HEADER = {
+    "id": (*COLUMNS["id"], "subject_data"),
+    "grader": COLUMNS["grader"],
+    "grade": (*COLUMNS["grade"], "annotations"),
 }
-MAX_NAME = 150
-
-
-@dataclass(frozen=True)
-class Ballot:
-    row: int
-    source_id: str
-    grader: str
-    grade: str
 
 
 @dataclass
@@ -40,119 +35,124 @@ class Outcome:
     differing: int = 0
     new_graders: int = 0
     ungraded: int = 0
+    foreign: int = 0
 
     def __str__(self) -> str:
-        parts = [
+        remarks = {
+            "rows have no grade.": self.ungraded,
+            "are of subjects that are not in this campaign.": self.foreign,
+            "grades replaced.": self.replaced,
+            "differ from an earlier vote, which stands (see import_votes --replace).": self.differing,
+        }
+        first = (
             f"{self.added:,} votes added, {self.repeated:,} already there, {self.new_graders:,} new graders."
-        ]
-        if self.ungraded:
-            parts.append(f"{self.ungraded:,} rows have no grade.")
-        if self.replaced:
-            parts.append(f"{self.replaced:,} grades replaced.")
-        if self.differing:
-            parts.append(
-                f"{self.differing:,} differ from an earlier vote, which stands (see import_votes --replace)."
-            )
-        return " ".join(parts)
+        )
+        return " ".join([first, *(f"{count:,} {remark}" for remark, count in remarks.items() if count)])
 
 
 def import_votes(path: Path, campaign: Campaign, *, replace: bool = False) -> Outcome:
-    table = read_table(path, COLUMNS)
-    ballots = _read_ballots(table)
+    table, outcome = read_table(path, HEADER), Outcome()
+    if from_zooniverse := zooniverse.is_export(table):
+        ballots = zooniverse.read_classifications(table)
+        outcome.ungraded = len(table) - len(ballots)
+        if len(table) and not ballots:
+            raise InputError(f"{path}: no answer starts with Sure, Maybe or No")
+    elif lacking := [name for name, aliases in COLUMNS.items() if table.find(aliases) is None]:
+        raise InputError(f"{path}: no column {lacking[0]}")
+    else:
+        ballots = read_ballots(table)
+        outcome.ungraded = table.texts(table.find(COLUMNS["grade"]) or 0).count("")
     with transaction.atomic():
         campaign = campaign.locked()
-        candidates = _candidates_for(ballots, table, campaign)
-        seats, new_graders = _seats_for(ballots, campaign)
-        outcome = Outcome(
-            new_graders=new_graders, ungraded=table.texts(table.find(COLUMNS["grade"]) or 0).count("")
-        )
-        earlier = {
-            (candidate, grader): (pk, grade)
-            for pk, candidate, grader, grade in Vote.objects.filter(grader__in=set(seats.values()))
-            .values_list("pk", "candidate", "grader", "grade")
-            .iterator()
-        }
-        new, changed = [], defaultdict(list)
-        for ballot in ballots:
-            candidate, grader = candidates[ballot.source_id], seats[ballot.grader.casefold()]
-            pk, grade = earlier.get((candidate, grader), (None, None))
-            if pk is None:
-                new.append(Vote(candidate_id=candidate, grader_id=grader, grade=ballot.grade))
-                earlier[candidate, grader] = 0, ballot.grade  # another row may name it by an alias
-            elif grade == ballot.grade:
-                outcome.repeated += 1
-            elif replace:
-                changed[ballot.grade].append(pk)
-            else:
-                outcome.differing += 1
-        outcome.added = len(Vote.objects.bulk_create(new, IDS_PER_QUERY, ignore_conflicts=True))
-        for grade, pks in changed.items():
-            for start in range(0, len(pks), IDS_PER_QUERY):
-                outcome.replaced += Vote.objects.filter(pk__in=pks[start : start + IDS_PER_QUERY]).update(
-                    grade=grade
-                )
-        recount(campaign, campaign.candidates.all())
+        subjects = _subjects_for(ballots, campaign)
+        placed = [(ballot, subject) for ballot, subject in zip(ballots, subjects, strict=True) if subject]
+        outcome.foreign = len(ballots) - len(placed)
+        # A Zooniverse project often has other subject sets too.
+        if outcome.foreign and not (from_zooniverse and placed):
+            raise _unknown(ballots[subjects.index(None)], outcome.foreign, table, campaign)
+        _store(placed, campaign, outcome, replace)
+        recount_all(campaign)
     return outcome
 
 
-def _read_ballots(table: Table) -> list[Ballot]:
-    columns = [table.texts(table.find(aliases) or 0) for aliases in COLUMNS.values()]
-    ballots: dict[tuple[str, str], Ballot] = {}
-    grades = set(Grade.values)
-    for row, (source_id, grader, written) in enumerate(zip(*columns, strict=True)):
-        if not written:
-            continue  # a sheet that lists every candidate, of which some are not graded yet
-        grade, grader = written.casefold().removesuffix(" lens"), " ".join(unguarded(grader).split())
-        if grade not in grades:
-            raise table.error(row, f"the grade “{written}” is not sure, maybe or no")
-        if not 0 < len(grader) <= MAX_NAME or CONTROL_CHARACTER.search(grader):
-            raise table.error(row, f"the grader needs a name of 1 to {MAX_NAME} characters")
-        ballot = Ballot(row, unguarded(source_id), grader, grade)
-        first = ballots.setdefault((ballot.source_id, grader.casefold()), ballot)
-        if first.grade != grade:
-            raise table.error(
-                row, f"{grader} grades {source_id} {grade}, but {first.grade} on {table.place(first.row)}"
+def _store(placed: list[tuple[Ballot, int]], campaign: Campaign, outcome: Outcome, replace: bool) -> None:
+    seats, outcome.new_graders = _seats_for([ballot for ballot, _ in placed], campaign)
+    earlier: dict[tuple[int, int], tuple[int, str]] = {}
+    for some in batches({seat.pk for seat in seats.values()}, IDS_PER_QUERY):
+        votes = Vote.objects.filter(grader__in=some).values_list("candidate", "grader", "pk", "grade")
+        earlier |= {(subject, grader): (pk, grade) for subject, grader, pk, grade in votes.iterator()}
+    new, revised, history, now = [], [], [], timezone.now()
+    for ballot, subject in placed:
+        seat = seats[ballot.grader.casefold()]
+        pk, grade = earlier.get((subject, seat.pk), (None, ""))
+        if pk is None:
+            new.append(
+                (
+                    subject,
+                    seat.pk,
+                    ballot.grade,
+                    ballot.by_expert and seat.role != Role.VOLUNTEER,
+                    now,
+                    "",
+                    "",
+                )
             )
-    return list(ballots.values())
+        elif grade == ballot.grade:
+            outcome.repeated += 1
+        elif replace and pk:
+            revised.append((ballot.grade, "", pk))
+            history.append((subject, seat.pk, grade, now))
+        else:
+            outcome.differing += 1
+            continue
+        earlier[subject, seat.pk] = 0, ballot.grade  # another row may name it again
+    insert_rows(Vote, ("candidate", "grader", "grade", "by_expert", "created", "tag", "note"), new)
+    insert_rows(EarlierVote, ("candidate", "grader", "grade", "until"), history)
+    update_rows(Vote, ("grade", "tag"), revised)
+    outcome.added, outcome.replaced = len(new), len(revised)
 
 
-def _candidates_for(ballots: list[Ballot], table: Table, campaign: Campaign) -> dict[str, int]:
+def _subjects_for(ballots: list[Ballot], campaign: Campaign) -> list[int | None]:
     """A source that someone has graded becomes a candidate, whatever the finder thought."""
-    ids = list({ballot.source_id for ballot in ballots})
-    found: dict[str, int] = {}
-    for start in range(0, len(ids), IDS_PER_QUERY):
-        some = ids[start : start + IDS_PER_QUERY]
-        sources = dict(campaign.aliases.filter(survey_id__in=some).values_list("survey_id", "source"))
-        sources |= campaign.sources.filter(survey_id__in=some).values_list("survey_id", "pk")
-        nominate(campaign.sources.filter(pk__in=sources.values(), candidate=None))
-        candidates = dict(Candidate.objects.filter(source__in=sources.values()).values_list("source", "pk"))
-        found |= {survey_id: candidates[source] for survey_id, source in sources.items()}
-    if unknown := [ballot for ballot in ballots if ballot.source_id not in found]:
-        rounded = re.fullmatch(r"-?\d([.,]\d+[eE]\+\d+|\d{14}0+)", unknown[0].source_id)
-        hint = "; a spreadsheet may have rounded it, so keep that column as text" if rounded else ""
-        message = f"“{campaign.name}” has no source with the id “{unknown[0].source_id}”{hint}"
-        raise table.error(
-            unknown[0].row, f"{message}. {len(unknown):,} rows are affected; nothing was imported"
+    sources = sources_named(campaign, (ballot.source_id for ballot in ballots))
+    by_source: dict[int | None, int] = {}
+    by_token: dict[UUID | None, int] = {}
+    for pks in batches(set(sources.values()), IDS_PER_QUERY):
+        nominate(campaign.sources.filter(pk__in=pks, candidate=None))
+        by_source |= dict(Candidate.objects.filter(source__in=pks).values_list("source", "pk"))
+    for tokens in batches({ballot.token for ballot in ballots if ballot.token}, IDS_PER_QUERY):
+        by_token |= dict(
+            Candidate.subjects.filter(campaign=campaign, token__in=tokens).values_list("token", "pk")
         )
-    return found
+    return [by_token.get(ballot.token) or by_source.get(sources.get(ballot.source_id)) for ballot in ballots]
 
 
-def _seats_for(ballots: list[Ballot], campaign: Campaign) -> tuple[dict[str, int], int]:
-    """Names match the campaign's own members only: a namesake elsewhere must not gain access."""
-    seats = {member.name.casefold(): member.pk for member in campaign.members.all()}
-    names = {ballot.grader.casefold(): ballot.grader for ballot in reversed(ballots)}
+def _unknown(first: Ballot, count: int, table: Table, campaign: Campaign) -> InputError:
+    rounded = re.fullmatch(r"-?\d([.,]\d+[eE]\+\d+|\d{14}0+)", first.source_id)
+    hint = "; a spreadsheet may have rounded it, so keep that column as text" if rounded else ""
+    message = f"“{campaign.name}” has no source with the id “{first.source_id}”{hint}"
+    return table.error(first.row, f"{message}. {count:,} rows are affected; nothing was imported")
+
+
+def _seats_for(ballots: list[Ballot], campaign: Campaign) -> tuple[dict[str, Member], int]:
+    """Held, so that nobody votes meanwhile. A namesake outside the campaign gains no access."""
+    members = list(campaign.members.select_for_update(no_key=True).order_by("pk"))
+    seats = {member.pseudonym: member for member in members} | {
+        member.name.casefold(): member for member in members
+    }
+    firsts = {ballot.grader.casefold(): ballot for ballot in reversed(ballots)}
     # The site's admins have access already, and would otherwise get a second seat when they grade.
     unseated = User.objects.filter(is_superuser=True).exclude(memberships__campaign=campaign)
     admins = {user.username.casefold(): user for user in unseated}
     new = Member.objects.bulk_create(
         Member(
             campaign=campaign,
-            name=name,
+            name=ballot.grader,
             user=admins.get(key),
-            role=Role.ADMIN if key in admins else Role.GRADER,
+            role=Role.ADMIN if key in admins else Role.GRADER if ballot.by_expert else Role.VOLUNTEER,
         )
-        for key, name in names.items()
+        for key, ballot in firsts.items()
         if key not in seats
     )
-    seats |= {member.name.casefold(): member.pk for member in new}
-    return {key: seats[key] for key in names}, len(new)
+    seats |= {member.name.casefold(): member for member in new}
+    return {key: seats[key] for key in firsts}, len(new)

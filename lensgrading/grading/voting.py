@@ -1,43 +1,87 @@
-"""Casting votes, and deriving each candidate's score and status from them."""
+"""Casting, revising and taking back votes."""
 
-from collections import defaultdict
-from dataclasses import asdict
+import time
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
-from lensgrading.campaigns.models import Campaign, Candidate, Member
-from lensgrading.grading.models import Vote
-from lensgrading.grading.rule import Tally
+from lensgrading.bulk import update_rows
+from lensgrading.campaigns.models import Candidate, Member
+from lensgrading.errors import InputError, TooFastError
+from lensgrading.grading.models import EarlierVote, Lease, Skip, Vote
+from lensgrading.grading.rule import Grade
+from lensgrading.grading.standings import recount_one
 
-IDS_PER_QUERY = 5_000
+# Votes a second. A minute's worth may come at once, as from a mosaic or after a dropped connection.
+VOLUNTEER_RATE, EXPERT_RATE, BURST_SECONDS = 3, 50, 60
 
 
 @transaction.atomic
-def cast_vote(candidate: Candidate, grader: Member, grade: str) -> Vote:
+def cast_vote(token: Any, grader: Member, grade: str, **remarks: Any) -> Vote:
     """The grader's vote on this candidate: the new one, or the one that they had cast before."""
-    held = Candidate.objects.filter(pk=candidate.pk)
-    held.select_for_update(no_key=True).get()
-    vote, _ = Vote.objects.get_or_create(candidate=candidate, grader=grader, defaults={"grade": grade})
-    recount(Campaign.objects.get(pk=candidate.campaign_id), held)
+    grader, candidate = _hold(grader, token)
+    if earlier := Vote.objects.filter(candidate=candidate, grader=grader).first():
+        earlier.candidate = candidate
+        return earlier
+    if grade != Grade.NO:
+        remarks.pop("tag", None)
+    vote = Vote.objects.create(
+        candidate=candidate, grader=grader, grade=grade, by_expert=grader.is_expert, **remarks
+    )
+    Lease.objects.filter(candidate=candidate, grader=grader).delete()
+    grader.count(candidate.truth, grade)
+    _settle(grader, candidate)
     return vote
 
 
 @transaction.atomic
-def recount(campaign: Campaign, candidates: QuerySet[Candidate]) -> None:
-    """Candidates with votes also come back, if a raised threshold had withdrawn them."""
-    locked = candidates.select_for_update(no_key=True).order_by("pk")
-    grades: dict[int, list[str]] = {pk: [] for pk in locked.values_list("pk", flat=True)}
-    votes = Vote.objects.filter(candidate__in=candidates).order_by("pk")
-    for candidate, grade in votes.values_list("candidate", "grade").iterator():
-        grades.setdefault(candidate, []).append(grade)
+def revise_vote(token: Any, grader: Member, grade: str | None) -> None:
+    """A new grade keeps the vote's place on the panel. None takes the vote, or the skip, back."""
+    grader, candidate = _hold(grader, token)
+    vote = Vote.objects.filter(candidate=candidate, grader=grader).first()
+    if vote and candidate.truth is not None:
+        raise InputError("That was a training image, whose first grade stands.")
+    if grade and not vote:
+        raise InputError("You have not graded this candidate.")
+    if not grade:
+        Skip.objects.filter(candidate=candidate, grader=grader).delete()
+    if vote and vote.grade != grade:
+        EarlierVote.objects.create(candidate=candidate, grader=grader, grade=vote.grade)
+        grader.count(None, vote.grade, -1)
+        if grade:
+            grader.count(None, grade)
+            Vote.objects.filter(pk=vote.pk).update(grade=grade, tag="")
+        else:
+            vote.delete()
+        _settle(grader, candidate)
 
-    # Few tallies are possible, so one update serves many candidates.
-    rule = campaign.rule
-    alike: dict[Tally, list[int]] = defaultdict(list)
-    for candidate, cast in grades.items():
-        alike[rule.tally(cast)].append(candidate)
-    for tally, pks in alike.items():
-        fields = asdict(tally) | ({"withdrawn": False} if tally.n_votes else {})
-        for start in range(0, len(pks), IDS_PER_QUERY):
-            Candidate.objects.filter(pk__in=pks[start : start + IDS_PER_QUERY]).update(**fields)
+
+@transaction.atomic
+def skip(token: Any, grader: Member, **report: Any) -> None:
+    grader, candidate = _hold(grader, token)
+    Skip.objects.update_or_create(candidate=candidate, grader=grader, defaults=report)
+    Lease.objects.filter(candidate=candidate, grader=grader).delete()
+    grader.save(update_fields=["paced_until"])
+
+
+def _hold(grader: Member, token: Any) -> tuple[Member, Candidate]:
+    """Both rows afresh, so that a grader's two tabs, and a candidate's graders, take turns."""
+    held = Member.objects.select_for_update(no_key=True).get(pk=grader.pk)
+    held.campaign, now = grader.campaign, time.time()
+    if held.paced_until > now + BURST_SECONDS:
+        raise TooFastError(held.paced_until - now - BURST_SECONDS)
+    held.paced_until = max(held.paced_until, now) + 1 / (EXPERT_RATE if held.is_expert else VOLUNTEER_RATE)
+    subjects = Candidate.subjects.select_for_update(no_key=True).only(
+        "token", "truth", "lesson", "status", "campaign"
+    )
+    return held, subjects.get(campaign=held.campaign_id, token=token)
+
+
+def _settle(grader: Member, candidate: Candidate) -> None:
+    update_rows(
+        Member,
+        ("counts", "n_votes", "paced_until"),
+        [(grader.counts, grader.n_votes, grader.paced_until, grader.pk)],
+    )
+    if candidate.truth is None:
+        recount_one(grader.campaign, candidate)

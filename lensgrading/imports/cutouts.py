@@ -15,6 +15,8 @@ from lensgrading.imports.merging import is_better, same_object
 from lensgrading.imports.orders import CutoutsOrder
 from lensgrading.imports.stamps import cut_stamps_needed
 from lensgrading.jobs.running import Progress
+from lensgrading.known.matching import match_known_lenses
+from lensgrading.modelling.orders import model_again
 from lensgrading.surveys.mosaic import Mosaic
 from lensgrading.surveys.recognition import stem_of
 from lensgrading.surveys.scoring import score_cutouts
@@ -48,6 +50,7 @@ def import_cutouts(campaign: Campaign, arguments: dict[str, Any], progress: Prog
         added, known = added + is_new, known + (not is_new)
         skips.update(filter(None, [scored.skip_reason]))
         progress("Scoring", (added + known) / len(cutouts))
+    match_known_lenses(campaign, campaign.sources.filter(from_cutout=True), [])
     lines = [
         f"{added:,} new, {known:,} already in the campaign.",
         *(f"  {count:,} not scored: {reason}" for reason, count in skips.items()),
@@ -85,16 +88,13 @@ def _store(new: Source, stamp: Stamp, mosaic: Mosaic) -> bool:
         _candidate_for(old)
         return False
     if old:
-        new.pk, new.survey_id, new.magnitude, new.redshift = (
-            old.pk,
-            old.survey_id,
-            old.magnitude,
-            old.redshift,
-        )
+        for field in ("pk", "survey_id", "magnitude", "redshift", "photometry"):
+            setattr(new, field, getattr(old, field))
     new.save()
-    stamp.save(
-        _candidate_for(new, has_stamp=True, stamp_is_current=True, stamp_bands=list(stamp.bands)).stamp_path
-    )
+    candidate = _candidate_for(new, has_stamp=True, stamp_is_current=True, stamp_bands=list(stamp.bands))
+    stamp.save(candidate.stamp_path)
+    if old and old.cutout_digest != new.cutout_digest:
+        model_again(new.campaign, [candidate.pk])
     return old is None
 
 

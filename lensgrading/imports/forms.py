@@ -6,7 +6,16 @@ from django.core.files.uploadedfile import UploadedFile
 from lensgrading.errors import InputError
 from lensgrading.imports.locations import store_uploads, under_roots
 from lensgrading.imports.planning import ImportRequest
+from lensgrading.imports.tables import TABLE_IMPORTS
 from lensgrading.surveys.selections import SELECTIONS
+
+KINDS = [
+    ("tiles", "Tiles: select sources, score them and queue the best"),
+    ("cutouts", "Cutouts: every one becomes a candidate"),
+    ("votes", "Votes: a table with id, grader and grade, or a Zooniverse export"),
+    ("measurements", "Measurements: redshifts, velocity dispersions or stellar masses, by id or position"),
+    ("known", "Known lenses: a list of positions to match"),
+]
 
 
 class ManyFilesInput(forms.FileInput):
@@ -23,11 +32,7 @@ class ManyFilesField(forms.Field):
 class ImportForm(forms.Form):
     kind = forms.ChoiceField(
         label="What the files are",
-        choices=[
-            ("tiles", "Tiles: select sources, score them and queue the best"),
-            ("cutouts", "Cutouts: every one becomes a candidate"),
-            ("votes", "Votes: a table with id, grader and grade"),
-        ],
+        choices=KINDS,
         initial="tiles",
         widget=forms.RadioSelect,
     )
@@ -63,9 +68,9 @@ class ImportForm(forms.Form):
         """Stores the uploads."""
         fields = self.cleaned_data
         path = store_uploads(fields["uploads"]) if fields["uploads"] else under_roots(fields["folder"])
-        if fields["kind"] == "votes" and len(fields["uploads"]) > 1:
-            raise InputError("Upload one table of votes at a time.")
-        if fields["kind"] == "votes" and fields["uploads"]:
+        if fields["kind"] in TABLE_IMPORTS and len(fields["uploads"]) > 1:
+            raise InputError("Upload one table at a time.")
+        if fields["kind"] in TABLE_IMPORTS and fields["uploads"]:
             path /= fields["uploads"][0].name
         upload = fields["catalogue"] if fields["kind"] == "tiles" else None
         catalogue = store_uploads([upload]) / upload.name if upload else None

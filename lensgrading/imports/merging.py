@@ -14,7 +14,7 @@ from lensgrading.surveys.sky import ARCSEC, separation, unit_vectors
 
 CHUNK = 2_000  # sources per transaction, so that graders never wait long
 REPLACED_FIELDS = (
-    "ra", "dec", "magnitude", "redshift", "tile",
+    "ra", "dec", "magnitude", "redshift", "photometry", "tile",
     "finder_score", "finder", "skip_reason", "coverage", "noise",
 )  # fmt: skip
 

@@ -8,8 +8,9 @@ from django.db import transaction
 
 from lensgrading.campaigns.models import Campaign
 from lensgrading.errors import InputError
+from lensgrading.imports.locations import confirm
 from lensgrading.imports.orders import CutoutsOrder, OutsidersOrder, Selection, TileOrder
-from lensgrading.jobs.dispatch import enqueue
+from lensgrading.jobs.dispatch import enqueue, wake_workers
 from lensgrading.jobs.models import Job, Kind
 from lensgrading.surveys.catalogue import read_catalogue
 from lensgrading.surveys.cutout_discovery import discover_cutouts
@@ -90,3 +91,11 @@ def plan_import(request: ImportRequest, survey: Survey) -> Plan:
         for column in columns:
             catalogue.values(column)
     return Plan(request, selection, discover_tiles(request.paths, survey, request.catalogue))
+
+
+def start_import(request: ImportRequest, campaign: Campaign) -> list[Job]:
+    """For the site, whose paths are uploads or lie under the import folders."""
+    for path in filter(None, [*request.paths, request.catalogue]):
+        confirm(path)
+    wake_workers(jobs := plan_import(request, campaign.survey).enqueue(campaign))
+    return jobs

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from lensgrading.campaigns.models import Campaign, Candidate, Tile
+from lensgrading.crowd.training_images import order_if_lacking
 from lensgrading.errors import InputError
 from lensgrading.imports.tile_records import files_of
 from lensgrading.jobs.running import Progress
+from lensgrading.modelling.orders import model_again, order_models
 from lensgrading.surveys.mosaic import Mosaic
 from lensgrading.surveys.stamping import cut_stamps
 
@@ -28,27 +30,29 @@ def cut_stamps_needed(campaign: Campaign, progress: Progress, opened: dict[int, 
         candidates = list(needed.filter(source__tile=tile).select_related("source"))
         try:
             mosaic = opened.get(tile.pk) or reopen(tile, campaign)
-            mosaic.zero_point_offsets = tile.zero_point_offsets
             _store(candidates, tile, mosaic, progress)
         except InputError as error:
             problems.append(
                 f"{len(candidates):,} candidates of tile {tile.name} have no stamp. {error}. "
                 "Put the tile back, or import it from its new place."
             )
+    order_models(campaign)
+    order_if_lacking(campaign)
     return problems
 
 
 def reopen(tile: Tile, campaign: Campaign) -> Mosaic:
-    mosaic = Mosaic(files_of(tile), campaign.survey)
+    mosaic = Mosaic(files_of(tile), campaign.survey, tile.zero_point_offsets)
     if mosaic.fingerprint != tile.fingerprint:
         raise InputError(f"{mosaic.path}: the tile has changed since its import")
-    mosaic.zero_point_offsets = tile.zero_point_offsets
     return mosaic
 
 
 def _store(candidates: list[Candidate], tile: Tile, mosaic: Mosaic, progress: Progress) -> None:
     ra, dec = (
-        np.array([(candidate.source.ra, candidate.source.dec) for candidate in candidates]).reshape(-1, 2).T
+        np.array([(candidate.real_source.ra, candidate.real_source.dec) for candidate in candidates])
+        .reshape(-1, 2)
+        .T
     )
     saved = []
     for done, (index, stamp) in enumerate(cut_stamps(mosaic, ra, dec), start=1):
@@ -59,5 +63,6 @@ def _store(candidates: list[Candidate], tile: Tile, mosaic: Mosaic, progress: Pr
             current = Candidate.objects.filter(pk__in=saved, source__tile=tile)
             current.update(has_stamp=True, stamp_is_current=True, stamp_bands=list(mosaic.bands))
             Candidate.objects.filter(pk__in=saved).exclude(source__tile=tile).update(stamp_is_current=False)
+            model_again(tile.campaign, saved)
             saved.clear()
         progress("Cutting stamps", done / len(candidates))

@@ -22,6 +22,7 @@ from lensgrading.imports.selecting import Selected, select
 from lensgrading.imports.stamps import cut_stamps_needed
 from lensgrading.imports.tile_records import files_of, record_tile
 from lensgrading.jobs.running import Progress
+from lensgrading.known.matching import match_known_lenses
 from lensgrading.surveys.catalogue import Catalogue, read_catalogue
 from lensgrading.surveys.measuring import measure_catalogue
 from lensgrading.surveys.mosaic import Mosaic
@@ -34,12 +35,13 @@ def import_tile(campaign: Campaign, arguments: dict[str, Any], progress: Progres
     order = msgspec.convert(arguments, TileOrder)
     tile = record_tile(campaign, order.files, Mosaic(order.files, campaign.survey).fingerprint)
     order = msgspec.structs.replace(order, files=files_of(tile))
-    mosaic, finder = Mosaic(order.files, campaign.survey), finder_of(campaign)
+    mosaic, finder = Mosaic(order.files, campaign.survey, tile.zero_point_offsets), finder_of(campaign)
     recipe = _recipe(order, finder)
     report = ["Imported before, from the same files and selection."]
     if tile.recipe != recipe:
         report = _import_sources(tile, order, mosaic, finder, progress)
     choose_candidates(campaign)
+    match_known_lenses(campaign, tile.sources.all(), [(tile, mosaic.main.footprint)])
     report += cut_stamps_needed(campaign, progress, {tile.pk: mosaic})
     Tile.objects.filter(pk=tile.pk).update(recipe=recipe)
     candidates = campaign.candidates.filter(withdrawn=False, source__tile=tile).count()
@@ -130,7 +132,12 @@ def _source(catalogue: Catalogue, row: int, scored: Scored) -> Source:
     if math.isfinite(catalogue.ra[row] + catalogue.dec[row]):
         measured |= {"ra": catalogue.ra[row], "dec": catalogue.dec[row]}
     known = {name: float(value) for name, value in measured.items() if math.isfinite(value)}
-    return Source(survey_id=catalogue.ids[row], **known, **vars(scored))
+    photometry = {
+        label: round(float(values[row]), 3)
+        for label, values in catalogue.photometry.items()
+        if math.isfinite(values[row])
+    }
+    return Source(survey_id=catalogue.ids[row], photometry=photometry or None, **known, **vars(scored))
 
 
 def _recipe(order: TileOrder, finder: Finder) -> str:

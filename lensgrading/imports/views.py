@@ -11,11 +11,10 @@ from django.views.decorators.http import require_POST
 from lensgrading.campaigns.models import Campaign
 from lensgrading.campaigns.permissions import campaign_to_run
 from lensgrading.errors import InputError, describe
-from lensgrading.grading.vote_import import import_votes
 from lensgrading.imports.forms import ImportForm
-from lensgrading.imports.locations import UNCONFIRMED_LIFETIME, confirm, offered_folders
-from lensgrading.imports.planning import ImportRequest, plan_import
-from lensgrading.jobs.dispatch import enqueue_stamps, wake_workers
+from lensgrading.imports.locations import UNCONFIRMED_LIFETIME, offered_folders
+from lensgrading.imports.planning import ImportRequest, plan_import, start_import
+from lensgrading.imports.tables import TABLE_IMPORTS
 
 ROWS_PREVIEWED = 200
 
@@ -43,9 +42,8 @@ choose_files.takes_uploads = True  # type: ignore[attr-defined]
 
 
 def _preview(request: HttpRequest, campaign: Campaign, wanted: ImportRequest) -> HttpResponse:
-    if wanted.kind == "votes":
-        messages.success(request, str(import_votes(wanted.paths[0], campaign)))
-        wake_workers(enqueue_stamps(campaign))
+    if wanted.kind in TABLE_IMPORTS:
+        messages.success(request, TABLE_IMPORTS[wanted.kind](wanted.paths[0], campaign))
         return redirect(campaign)
     ticket = signing.dumps(msgspec.to_builtins(wanted, enc_hook=str), salt=f"import {campaign.pk}")
     context = {"campaign": campaign, "plan": plan_import(wanted, campaign.survey), "ticket": ticket}
@@ -60,9 +58,7 @@ def start(request: HttpRequest, pk: int) -> HttpResponse:
             request.POST.get("ticket", ""), salt=f"import {pk}", max_age=UNCONFIRMED_LIFETIME
         )
         wanted = msgspec.convert(fields, ImportRequest, dec_hook=lambda kind, text: Path(text))
-        for path in filter(None, [*wanted.paths, wanted.catalogue]):
-            confirm(path)
-        wake_workers(plan_import(wanted, campaign.survey).enqueue(campaign))
+        start_import(wanted, campaign)
     except signing.BadSignature:
         messages.error(request, "That preview has expired. Choose the files again.")
         return redirect("import", pk)

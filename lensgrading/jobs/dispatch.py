@@ -6,7 +6,7 @@ import msgspec
 from django.db import transaction
 
 from lensgrading.campaigns.models import Campaign
-from lensgrading.jobs.models import Job, Kind
+from lensgrading.jobs.models import Job, Jobs, Kind
 
 MOST_WORKERS_WOKEN = 100
 
@@ -31,8 +31,15 @@ def wake_workers(jobs: Sequence[Job]) -> None:
     def send() -> None:
         from lensgrading.jobs.tasks import work
 
-        for _ in jobs[:MOST_WORKERS_WOKEN]:
-            work.delay()
+        for job in jobs[:MOST_WORKERS_WOKEN]:
+            work.apply_async(queue=job.queue, retry=False)
 
     # If the broker is down the jobs still stand, and workers find them later.
-    transaction.on_commit(send, robust=True)
+    if jobs:
+        transaction.on_commit(send, robust=True)
+
+
+def retry_jobs(jobs: Jobs) -> None:
+    again = list(jobs.defer("arguments")[:MOST_WORKERS_WOKEN])
+    jobs.retry()
+    wake_workers(again)

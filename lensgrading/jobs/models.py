@@ -1,10 +1,12 @@
 import os
 import socket
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import models
-from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models import Case, Q, Value, When
+from django.db.models.functions import Concat, Now
+from django.utils import timezone
 
 from lensgrading.campaigns.models import Campaign
 
@@ -15,6 +17,13 @@ def worker_name(pid: int | None = None) -> str:
     return f"{socket.gethostname()}:{pid or os.getpid()}"
 
 
+def logged(line: str) -> Concat:
+    """A job's log with one more line."""
+    return Concat(
+        "log", Value(f"{timezone.now():%Y-%m-%d %H:%M:%S} {line}\n"), output_field=models.TextField()
+    )
+
+
 class Kind(models.TextChoices):
     TILE = "tile"
     OUTSIDERS = "outsiders"
@@ -22,6 +31,17 @@ class Kind(models.TextChoices):
     STAMPS = "stamps"
     FINE_TUNING = "fine-tuning"
     RERANKING = "reranking"
+    MODELS = "models"
+    TRAINING_IMAGES = "training-images"
+    KNOWN_LENSES = "known-lenses"
+
+
+# Within a queue, earlier kinds go first, so that a lens is not kept waiting by a thousand tiles.
+QUEUES = {
+    "networks": (Kind.MODELS, Kind.TRAINING_IMAGES, Kind.RERANKING),
+    "imports": (Kind.STAMPS, Kind.KNOWN_LENSES, Kind.CUTOUTS, Kind.TILE, Kind.OUTSIDERS),
+    "training": (Kind.FINE_TUNING,),
+}
 
 
 class State(models.TextChoices):
@@ -29,6 +49,7 @@ class State(models.TextChoices):
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
+    CANCELLED = "cancelled"
 
 
 class Jobs(models.QuerySet["Job"]):
@@ -39,6 +60,20 @@ class Jobs(models.QuerySet["Job"]):
         """Those that wait, and those whose worker has stopped renewing its lease."""
         return self.filter(Q(state=State.QUEUED) | Q(state=State.RUNNING, lease_until__lt=Now()))
 
+    def in_queues(self, queues: Sequence[str]) -> "Jobs":
+        kinds = [kind for queue, own in QUEUES.items() if queue in queues for kind in own]
+        turn = Case(*(When(kind=kind, then=place) for place, kind in enumerate(kinds)))
+        return self.filter(kind__in=kinds).order_by(turn, "pk")
+
+    def cancel(self) -> int:
+        """A running job stops at its next step. What it has done so far stays."""
+        return self.unfinished().update(
+            state=State.CANCELLED, report="Cancelled", stage="", log=logged("Cancelled")
+        )
+
+    def retry(self) -> int:
+        return self.filter(state__in=[State.FAILED, State.CANCELLED]).requeue()
+
     def held_by(self, worker: str) -> "Jobs":
         return self.filter(state=State.RUNNING, worker=worker)
 
@@ -46,7 +81,9 @@ class Jobs(models.QuerySet["Job"]):
         return self.update(state=State.QUEUED, attempts=0, progress=0, stage="", report="", traceback="")
 
     def fail(self, report: str, traceback: str = "") -> int:
-        return self.update(state=State.FAILED, report=report, traceback=traceback, stage="")
+        return self.update(
+            state=State.FAILED, report=report, traceback=traceback, stage="", log=logged("Failed")
+        )
 
 
 class Job(models.Model):
@@ -65,6 +102,7 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     report = models.TextField(blank=True)
     traceback = models.TextField(blank=True)
+    log = models.TextField(blank=True)
 
     objects = Jobs.as_manager()
 
@@ -73,4 +111,8 @@ class Job(models.Model):
 
     @property
     def is_finished(self) -> bool:
-        return self.state in (State.DONE, State.FAILED)
+        return self.state not in (State.QUEUED, State.RUNNING)
+
+    @property
+    def queue(self) -> str:
+        return next(queue for queue, kinds in QUEUES.items() if self.kind in kinds)

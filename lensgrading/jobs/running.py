@@ -3,18 +3,18 @@
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.db import Error, InterfaceError, OperationalError, connection
 from django.db.models import F
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
 from lensgrading.campaigns.models import Campaign
 from lensgrading.errors import InputError, describe
-from lensgrading.jobs.models import LEASE, Job, Jobs, Kind, State, worker_name
+from lensgrading.jobs.models import LEASE, QUEUES, Job, Jobs, Kind, State, logged, worker_name
 
 Progress = Callable[[str, float], None]  # the stage, and the share of it that is done
 Handler = Callable[[Campaign, dict[str, Any], Progress], str]
@@ -27,14 +27,21 @@ HANDLERS: dict[str, str] = {
     Kind.STAMPS: "lensgrading.imports.stamps.cut_missing_stamps",
     Kind.FINE_TUNING: "lensgrading.finders.tuning.fine_tune",
     Kind.RERANKING: "lensgrading.finders.reranking.rerank",
+    Kind.MODELS: "lensgrading.modelling.job.model_candidates",
+    Kind.TRAINING_IMAGES: "lensgrading.crowd.making.make_training_images",
+    Kind.KNOWN_LENSES: "lensgrading.known.matching.match_all",
 }
 MAX_ATTEMPTS = 3
 PROGRESS_INTERVAL = 0.5  # seconds
 
 
-def run_next() -> bool:
-    """Run the oldest job that waits, and say whether there was one."""
-    pk = Job.objects.claimable().order_by("pk").values_list("pk", flat=True).first()
+class CancelledError(Exception):
+    pass
+
+
+def run_next(queues: Sequence[str] = tuple(QUEUES)) -> bool:
+    """Run the next job that waits, and say whether there was one."""
+    pk = Job.objects.claimable().in_queues(queues).values_list("pk", flat=True).first()
     if pk is not None:
         run_if_free(pk)
     return pk is not None
@@ -42,7 +49,11 @@ def run_next() -> bool:
 
 def run_if_free(pk: int, show: Progress = lambda stage, share: None) -> None:
     claim = {"state": State.RUNNING, "worker": worker_name(), "lease_until": Now() + LEASE}
-    if not Job.objects.filter(pk=pk).claimable().update(**claim, attempts=F("attempts") + 1):
+    if (
+        not Job.objects.filter(pk=pk)
+        .claimable()
+        .update(**claim, log=logged(f"Taken by {worker_name()}"), attempts=F("attempts") + 1)
+    ):
         return
     job, mine = Job.objects.get(pk=pk), Job.objects.filter(pk=pk).held_by(worker_name())
     if job.attempts > MAX_ATTEMPTS:
@@ -50,26 +61,38 @@ def run_if_free(pk: int, show: Progress = lambda stage, share: None) -> None:
         return
     try:
         with _lease_renewed(mine):
-            progress = _recording(mine, show)
+            progress = _recording(pk, mine, show)
             progress("Starting", 0)
             handler: Handler = import_string(HANDLERS[job.kind])
             report = handler(job.campaign, job.arguments, progress)
+    except CancelledError:
+        return
+    except (InterfaceError, OperationalError) as error:
+        # The database may be restarting. If even this fails, the lease runs out to the same effect.
+        connection.close()
+        if job.attempts < MAX_ATTEMPTS:
+            mine.update(state=State.QUEUED, log=logged(f"The database failed: {error}"))
+        else:
+            mine.fail(f"The database failed: {error}")
     except (InputError, OSError) as error:
         mine.fail(describe(error))
     except Exception as error:
         mine.fail(f"{job.title}: unexpected {type(error).__name__}: {error}", traceback.format_exc())
     else:
-        mine.update(state=State.DONE, report=report, progress=1, stage="")
+        mine.update(state=State.DONE, report=report, progress=1, stage="", log=logged("Done"))
 
 
-def _recording(job: Jobs, show: Progress) -> Progress:
+def _recording(pk: int, job: Jobs, show: Progress) -> Progress:
     last_stage, last_time = "", 0.0
+    cancelled = Job.objects.filter(pk=pk, state=State.CANCELLED)
 
     def progress(stage: str, share: float) -> None:
         nonlocal last_stage, last_time
         if stage != last_stage or time.monotonic() - last_time > PROGRESS_INTERVAL:
+            line = {"log": logged(stage)} if stage != last_stage else {}
             last_stage, last_time = stage, time.monotonic()
-            job.update(stage=stage, progress=share)
+            if not job.update(stage=stage, progress=share, **line) and cancelled.exists():
+                raise CancelledError
             show(stage, share)
 
     return progress
@@ -81,7 +104,7 @@ def _lease_renewed(job: Jobs) -> Iterator[None]:
 
     def renew() -> None:
         while not finished.wait(LEASE.total_seconds() / 5):
-            with suppress(DatabaseError):  # the next renewal is still in time
+            with suppress(Error):  # the next renewal is still in time
                 job.update(lease_until=Now() + LEASE)
             connection.close()
 

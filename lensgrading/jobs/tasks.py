@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from celery import Celery, signals
-from django.db import DatabaseError, close_old_connections, connection
+from django.db import Error, close_old_connections, connection
 from kombu.exceptions import KombuError
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "lensgrading.settings"
@@ -23,10 +23,15 @@ def work() -> None:
 
     busy.set()
     try:
-        while run_next():
+        close_old_connections()
+        while run_next(_own_queues()):
             close_old_connections()
     finally:
         busy.clear()
+
+
+def _own_queues() -> list[str]:
+    return list(app.amqp.queues.consume_from)
 
 
 @signals.worker_ready.connect  # type: ignore[untyped-decorator]
@@ -39,8 +44,8 @@ def _watch() -> None:
     from lensgrading.jobs.models import Job
 
     while True:
-        with suppress(DatabaseError, KombuError):
-            if not busy.is_set() and Job.objects.claimable().exists():
-                work.delay()
+        with suppress(Error, KombuError, OSError):
+            if not busy.is_set() and (job := Job.objects.claimable().in_queues(_own_queues()).first()):
+                work.apply_async(queue=job.queue, retry=False)
         connection.close()
         time.sleep(WATCH_INTERVAL)

@@ -1,12 +1,15 @@
+from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from lensgrading.campaigns.permissions import campaign_to_run
-from lensgrading.jobs.dispatch import wake_workers
+from lensgrading.jobs.dispatch import retry_jobs
 from lensgrading.jobs.models import Job, State
+from lensgrading.pages import back_to
 
-SHOWN = 20  # of each state
+SHOWN, PAGE_SIZE = 5, 50  # the first, of each state
 
 
 def recent(request: HttpRequest, pk: int) -> HttpResponse:
@@ -23,10 +26,24 @@ def recent(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+def all_jobs(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign, state = campaign_to_run(request, pk), request.GET.get("state")
+    jobs = Job.objects.filter(campaign=campaign)
+    if request.method == "POST":
+        jobs.cancel() if "cancel" in request.POST else retry_jobs(jobs.filter(state=State.FAILED))
+        return redirect("jobs_page", pk)
+    shown = (jobs.filter(state=state) if state in State.values else jobs).defer("arguments").order_by("-pk")
+    context = {
+        "campaign": campaign,
+        "counts": dict(jobs.values_list("state").annotate(Count("pk"))),
+        "page": Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "jobs/all.html", context)
+
+
 @require_POST
-def retry(request: HttpRequest, pk: int, job_id: int) -> HttpResponse:
+def act(request: HttpRequest, pk: int, job_id: int, action: str) -> HttpResponse:
     campaign = campaign_to_run(request, pk)
-    job = get_object_or_404(campaign.jobs, pk=job_id)
-    Job.objects.filter(pk=job.pk, state=State.FAILED).requeue()
-    wake_workers([job])
-    return redirect(campaign)
+    job = Job.objects.filter(pk=get_object_or_404(campaign.jobs, pk=job_id).pk)
+    job.cancel() if action == "cancel" else retry_jobs(job)
+    return back_to(request) or redirect(campaign)

@@ -18,7 +18,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from lensgrading.campaigns.models import Campaign
 from lensgrading.errors import InputError, describe
 from lensgrading.home import create_home
-from lensgrading.jobs.models import Job, State
+from lensgrading.jobs.dispatch import enqueue_stamps
+from lensgrading.jobs.models import Job, Kind, State
 from lensgrading.jobs.running import run_if_free
 
 LOG_INTERVAL = 10  # seconds between lines of progress, where there is no terminal
@@ -64,7 +65,7 @@ class Command(BaseCommand):
                 self._see_through(
                     job, f"{job.title} ({number} of {len(jobs)})" if len(jobs) > 1 else job.title
                 )
-                if job.state == State.FAILED:
+                if job.state != State.DONE:
                     failures.append(job.report)
                 else:
                     self.say(f"{job.title}\n" + "\n".join(f"  {line}" for line in job.report.splitlines()))
@@ -72,6 +73,14 @@ class Command(BaseCommand):
             Job.objects.filter(pk__in=[job.pk for job in jobs]).unfinished().fail("Interrupted")
             raise
         return failures
+
+    def run_follow_ups(self, campaign: Campaign) -> None:
+        """Stamps and models. What the command was asked for is stored by now, so a failure only warns."""
+        failures = self.run_jobs(enqueue_stamps(campaign))
+        modelling = Job.objects.filter(campaign=campaign, kind=Kind.MODELS)
+        modelling.filter(state=State.FAILED).retry()
+        for failure in failures + self.run_jobs(list(modelling.unfinished().order_by("pk"))):
+            self.stderr.write(failure)
 
     def _see_through(self, job: Job, title: str) -> None:
         last_logged = time.monotonic()

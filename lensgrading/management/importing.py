@@ -10,6 +10,7 @@ from django.db import transaction
 
 from lensgrading.campaigns.models import Campaign
 from lensgrading.errors import InputError
+from lensgrading.jobs.models import Job, Kind
 from lensgrading.management.base import Command, campaign_named
 from lensgrading.management.surveys import add_survey_option, choose_survey
 
@@ -42,6 +43,8 @@ class ImportCommand(Command):
                 campaign, _ = Campaign.objects.update_or_create(name=campaign.name, defaults=fields)
                 jobs = plan.enqueue(campaign)
             failures += self.run_jobs(jobs)
+            if Job.objects.filter(campaign=campaign, kind=Kind.MODELS).unfinished().exists():
+                self.run_follow_ups(campaign)
             candidates = campaign.candidates.filter(withdrawn=False).count()
             self.say(
                 f"“{campaign.name}” has {campaign.sources.count():,} sources and {candidates:,} candidates."

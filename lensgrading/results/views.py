@@ -1,36 +1,30 @@
-import tempfile
-from pathlib import Path
-
 from django.core.paginator import Paginator
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.text import slugify
 
 from lensgrading.campaigns.permissions import campaign_to_run
-from lensgrading.results.columns import RANKED_TABLE
-from lensgrading.results.ranking import candidate_rows, ranked_candidates, ranked_rows
-from lensgrading.results.writers import FORMATS, write_table
+from lensgrading.exports.products import PRODUCTS
+from lensgrading.pages import reporting_errors
+from lensgrading.results.filters import filter_for
+from lensgrading.results.ranking import page_rows
+from lensgrading.tables.writers import FORMATS
 
-PAGE_SIZE = 50
+PAGE_SIZE = 48
 
 
 def ranked(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign, accepted = campaign_to_run(request, pk), request.GET.get("rows") == "accepted"
-    candidates = ranked_candidates(campaign, accepted=accepted)
+    campaign = campaign_to_run(request, pk)
+    chooser, candidates = filter_for(campaign, request.GET), campaign.candidates.none()
+    with reporting_errors(request):
+        candidates = chooser.chosen()
     page = Paginator(candidates, PAGE_SIZE).get_page(request.GET.get("page"))
-    start = (page.number - 1) * PAGE_SIZE
-    rows = list(candidate_rows(campaign, candidates[start : start + PAGE_SIZE], start + 1))
-    context = {"campaign": campaign, "page": page, "rows": rows, "accepted": accepted, "formats": FORMATS}
+    context = {
+        "campaign": campaign,
+        "form": chooser.form,
+        "page": page,
+        "rows": page_rows(campaign, candidates, (page.number - 1) * PAGE_SIZE, PAGE_SIZE),
+        "gallery": request.GET.get("view") == "gallery",
+        "formats": FORMATS,
+        "products": PRODUCTS,
+    }
     return render(request, "results/ranked.html", context)
-
-
-def download(request: HttpRequest, pk: int, suffix: str) -> FileResponse:
-    campaign, which = campaign_to_run(request, pk), request.GET.get("rows")
-    if suffix not in FORMATS:
-        raise Http404
-    rows = ranked_rows(campaign, accepted=which == "accepted", all_sources=which == "all")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / f"{slugify(campaign.name) or 'campaign'}.{suffix}"
-        write_table(path, RANKED_TABLE, rows)
-        # The open file outlives its folder.
-        return FileResponse(path.open("rb"), as_attachment=True)

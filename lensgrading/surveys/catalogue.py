@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,15 @@ class Catalogue:
     def zero_point_offsets(self, rows: NDArray[np.bool_] | slice = slice(None)) -> dict[str, float]:
         known = {band: values[rows][np.isfinite(values[rows])] for band, values in self.offsets.items()}
         return {band: float(np.median(values)) for band, values in known.items() if len(values)}
+
+    @cached_property
+    def photometry(self) -> dict[str, Floats]:
+        """Magnitudes in the other bands, and colours, under the names that people know."""
+        return {
+            name.removeprefix("magnitude_").replace("_", " − "): values
+            for name, values in self.quantities.items()
+            if name.startswith("magnitude_") or name in ("g_r", "r_i")
+        }
 
     def values(self, name: str) -> Floats:
         """A column of the file or, failing that, a derived quantity."""
@@ -83,10 +93,12 @@ def derive_quantities(table: Table, survey: Survey) -> dict[str, Floats]:
         if (column := table.find(_aliases(survey, name))) is not None:
             scales = {key.casefold(): scale for key, scale in survey.column_scales.items()}
             found[name] = _measurements(table, column, name) * scales.get(table.names[column].casefold(), 1)
-    if "flux" in found:
+    for flux in [name for name in found if name.startswith("flux")]:
         with np.errstate(divide="ignore", invalid="ignore"):
-            magnitude = MICROJANSKY_ZERO_POINT - 2.5 * np.log10(found["flux"])
-        found.setdefault("magnitude", np.where(np.isfinite(magnitude), magnitude, np.nan))
+            magnitude = MICROJANSKY_ZERO_POINT - 2.5 * np.log10(found[flux])
+        found.setdefault(
+            flux.replace("flux", "magnitude"), np.where(np.isfinite(magnitude), magnitude, np.nan)
+        )
 
     offsets = _offsets(table, survey)
     total = {band: f"magnitude_{band}" for band in survey.bands} | {survey.detection_band: "magnitude"}

@@ -18,6 +18,7 @@ from lensgrading.surveys import regridding
 from lensgrading.surveys.band_image import BandImage, Windows
 from lensgrading.surveys.fileset import FileSet
 from lensgrading.surveys.fitsfile import read_units
+from lensgrading.surveys.names import iau_name
 from lensgrading.surveys.sky import Floats
 from simulation.survey import Survey
 
@@ -45,9 +46,11 @@ class Cuts:
 
 
 class Mosaic:
-    def __init__(self, files: FileSet, survey: Survey) -> None:
+    def __init__(
+        self, files: FileSet, survey: Survey, zero_point_offsets: dict[str, float] | None = None
+    ) -> None:
         self.files, self.survey = files, survey
-        self.zero_point_offsets: dict[str, float] = {}  # from the catalogue
+        self.zero_point_offsets = zero_point_offsets or {}  # from the catalogue
         units = {str(path): read_units(path) for path in files.paths}
         self.bands: dict[str, BandImage] = {}
         for band in (band for band in survey.bands if band in files.bands):
@@ -71,6 +74,13 @@ class Mosaic:
         """As the one position of a cutout."""
         ra, dec = np.array([self.main.footprint.centre]).T
         return ra, dec
+
+    @property
+    def identity(self) -> dict[str, str | float | None]:
+        """A cutout's first columns in a table."""
+        ra, dec = self.main.footprint.centre if self.main.footprint.on_sky else (None, None)
+        name = iau_name(self.survey.acronym, ra, dec)
+        return {"file": self.path.name, "id": self.files.name, "name": name, "ra": ra, "dec": dec}
 
     @property
     def fingerprint(self) -> str:

@@ -8,6 +8,7 @@ from astropy import units
 from astropy.coordinates import Angle
 from astropy.utils.exceptions import AstropyWarning
 
+from lensgrading.errors import InputError
 from lensgrading.surveys.sky import Floats
 from lensgrading.surveys.table import MISSING, Table
 
@@ -34,19 +35,37 @@ DEGREES_PER = {
 SEXAGESIMAL = re.compile(r"\d\s*[:hd°]|\d\s+\d")
 
 
-def read_angles(table: Table, column: int, *, is_ra: bool) -> Floats:
-    """NaN where a cell is empty. Sexagesimal right ascensions are hours unless they say d or °."""
+def read_angles(table: Table, column: int, *, is_ra: bool, faults: list[InputError] | None = None) -> Floats:
+    """NaN where a cell is empty. Sexagesimal right ascensions are hours unless they say d or °.
+
+    Given a list of `faults`, a bad cell adds to it and reads as NaN.
+    """
+
+    def fault(error: InputError) -> float:
+        if faults is None:
+            raise error from None
+        faults.append(error)
+        return np.nan
+
+    def parsed(row: int, cell: str) -> float:
+        try:
+            return _parse(table, row, cell, factor, is_ra)
+        except InputError as error:
+            return fault(error)
+
     factor = next(
         (size for unit, size in DEGREES_PER.items() if re.fullmatch(unit, table.unit(column).strip())), 1
     )
     cells = table.texts(column) if table.is_text(column) else []
-    if any(SEXAGESIMAL.search(cell) for cell in cells):
-        degrees = np.array([_parse(table, row, cell, factor, is_ra) for row, cell in enumerate(cells)])
+    if cells and (faults is not None or any(SEXAGESIMAL.search(cell) for cell in cells)):
+        degrees = np.array([parsed(row, cell) for row, cell in enumerate(cells)])
     else:
         degrees = table.numbers(column) * factor
     low, high = (-180, 360) if is_ra else (-90, 90)
-    for row in np.flatnonzero((degrees < low) | (degrees > high))[:1].tolist():
-        raise table.error(row, f"{table.names[column]} is {degrees[row]:g}°, outside {low}° to {high}°")
+    for row in np.flatnonzero((degrees < low) | (degrees > high)).tolist():
+        degrees[row] = fault(
+            table.error(row, f"{table.names[column]} is {degrees[row]:g}°, outside {low}° to {high}°")
+        )
     return degrees % 360 if is_ra else degrees
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from inference.finder import Finder
+from inference.hardware import one_thread
 from inference.preprocess import measure_noise
 from lensgrading.errors import InputError
 from lensgrading.surveys.fileset import FileSet
@@ -42,24 +42,13 @@ def score_positions(mosaic: Mosaic, finder: Finder, ra: Floats, dec: Floats) -> 
 
     def score(cuts: Cuts) -> list[tuple[int, Scored]]:
         # Whole batches side by side use the cores better than splitting each small operation.
-        with _one_torch_thread():
+        with one_thread():
             return list(
                 zip(within[cuts.indices].tolist(), _score_cuts([(mosaic, cuts)], finder), strict=True)
             )
 
     for batch in mosaic.map(score, ra[within], dec[within]):
         yield from batch
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """For the calling thread only."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def score_cutouts(

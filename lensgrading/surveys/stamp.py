@@ -1,6 +1,5 @@
 """A stamp: linear flux in every band on one north-up grid, and its file."""
 
-import secrets
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save
+
+from lensgrading.files import write_whole
 
 STAMP_FORMAT = "stamp-1"
 PsfOrigin = Literal["file", "header", "stars", "typical"]
@@ -73,11 +74,7 @@ class Stamp:
             "geometry": msgspec.json.encode(self.geometry).decode(),
             "bands": msgspec.json.encode(calibrations).decode(),
         }
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # A reader sees the old stamp or the new one, never half of either.
-        unfinished = path.with_suffix(f".{secrets.token_hex(4)}")
-        unfinished.write_bytes(save(arrays, metadata))
-        unfinished.replace(path)
+        write_whole(path, save(arrays, metadata))
 
     @classmethod
     def load(cls, path: Path) -> "Stamp":

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from inference.finder import WEIGHTS, Finder, shipped_finder
+from inference.finder import Finder, shipped_finder
 from inference.finder_training import FinderTraining
 from inference.preprocess import measure_noise
 from inference.training import Recipe
+from inference.weight_files import WEIGHTS
 from simulation.dice import Dice
 from simulation.scenes import SceneMixer
 

@@ -1,10 +1,13 @@
 """The product as users run it: installed from its wheel, in processes of its own, in a browser."""
 
+import csv
+import io
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from contextlib import closing, contextmanager, suppress
@@ -12,6 +15,7 @@ from pathlib import Path
 
 import psycopg2
 import pytest
+import requests
 from playwright.sync_api import expect, sync_playwright
 
 CHECKOUT = Path(__file__).parents[2]
@@ -39,11 +43,35 @@ def installed(tmp_path_factory):
     return folder / "site"
 
 
+class Api:
+    """The first campaign's routes, each call on a connection of its own."""
+
+    def __init__(self, url, token):
+        self.url, self.token = url, token
+
+    def __call__(self, method, path, body=None):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return requests.request(
+            method, f"{self.url}/api/v1/campaigns/1/{path}", json=body, headers=headers, timeout=70
+        )
+
+    def jobs(self):
+        answer = self("GET", "jobs/")
+        return answer.json()["results"] if answer.ok else []
+
+
 class Product:
     def __init__(self, installed, folder):
         self.folder, self.home = folder, folder / "home"
         self.program = [sys.executable, installed / "bin" / "lensgrading"]
         self.environment = os.environ | {"LENSGRADING_HOME": str(self.home), "PYTHONPATH": str(installed)}
+
+    def client(self, url):
+        return Api(url, self.run("api_token").strip())
+
+    def table(self, *arguments):
+        self.run("export", *arguments, "--output", "table.csv")
+        return list(csv.DictReader(io.StringIO((self.folder / "table.csv").read_text())))
 
     def run(self, *arguments, status=0):
         with self.started(*arguments) as process:
@@ -65,10 +93,19 @@ class Product:
                     os.killpg(process.pid, signal.SIGKILL)
 
     @contextmanager
-    def serving(self, command="serve"):
-        with self.started(command, "--port", 0) as process:
+    def serving(self, command="serve", port=0):
+        with self.started(command, "--port", port) as process:
             process.link = next(line.strip() for line in process.stdout if "http://" in line)
+            process.url = process.link.split("/accounts/")[0]
+            # Unread, its output would fill the pipe and stop it.
+            process.lines = []
+            threading.Thread(target=_collect, args=(process,), daemon=True).start()
             yield process
+
+
+def _collect(process):
+    with suppress(ValueError):  # closed once the process has ended
+        process.lines.extend(process.stdout)
 
 
 def wait_for(condition, seconds=90):
@@ -101,7 +138,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    page, errors = browser.new_page(), []
+    page, errors = browser.new_context().new_page(), []
     page.on("pageerror", lambda error: errors.append(error))
     page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
     yield page

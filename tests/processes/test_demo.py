@@ -37,7 +37,7 @@ def test_the_demo_can_be_graded_stopped_and_started_again(product, page):
             stop(demo.pid)
             assert demo.wait(30) == 0
             wait_for(lambda: group_has_ended(demo))
-            assert "Traceback" not in demo.stdout.read()
+            assert "Traceback" not in "".join(demo.lines)
     for secret in ("secret-key", "lensgrading.sqlite3"):
         assert (product.home / secret).stat().st_mode & 0o077 == 0
 

@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.processes.conftest import wait_for
-from tests.processes.test_search import table
 
 
 @pytest.mark.parametrize("finisher", ["command", "worker"])
@@ -25,7 +24,7 @@ def test_a_killed_import_resumes_to_the_same_result(product, page, kids_tile, fi
             page.goto(site.link)
             page.get_by_role("link", name="killed").click()
             expect(page.locator(".job .done")).to_be_visible()
-    assert table(product, "killed", "--all-sources") == table(product, "whole", "--all-sources")
+    assert product.table("killed", "--all-sources") == product.table("whole", "--all-sources")
 
 
 def test_an_interrupted_import_says_so_without_a_traceback(product, kids_tile):

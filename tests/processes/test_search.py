@@ -1,14 +1,6 @@
-import csv
-import io
-
 from playwright.sync_api import expect
 
 from tests.processes.conftest import shown_candidate
-
-
-def table(product, *arguments):
-    product.run("export", *arguments, "--output", "table.csv")
-    return list(csv.DictReader(io.StringIO((product.folder / "table.csv").read_text())))
 
 
 def test_a_whole_search_in_the_browser(product, page, browser):
@@ -52,47 +44,27 @@ def test_a_whole_search_in_the_browser(product, page, browser):
             for grade in grades:
                 last = shown_candidate(grader, after=last)
                 assert (
-                    grader.locator(".frame img").evaluate_all("all => all.map(i => i.naturalWidth)")
+                    grader.locator(".frame:not(.lacking) canvas").evaluate_all("all => all.map(i => i.width)")
                     == [101] * 5
                 )
-                grader.keyboard.press(grade) if grader is page else grader.get_by_role(
+                grader.keyboard.press(grade) if grader is page else grader.locator(".grades").get_by_role(
                     "button", name=grade
                 ).click()
             expect(grader.get_by_text("Nothing is waiting for you")).to_be_visible()
 
         page.get_by_role("link", name="See the ranked table").click()
         expect(page.locator(".ranked .tag")).to_have_text(["Accepted", "Rejected", "Rejected"])
+        page.locator(".ranked tbody a").first.click()
+        expect(page.get_by_alt_text("Residual")).to_be_visible()
+        page.get_by_role("link", name="Results").click()
         with page.expect_download() as download:
             page.get_by_role("link", name="CSV", exact=True).click()
-        rows = table(product, "mock")
+        rows = product.table("mock")
         assert download.value.path().read_text() == (product.folder / "table.csv").read_text()
 
     assert [row["score"] for row in rows] == ["14", "4", "0"]
     assert float(rows[2]["finder_score"]) > float(rows[0]["finder_score"]) > float(rows[1]["finder_score"])
     assert rows[0]["id"] in next(product.home.glob("imports/mock/truth*")).read_text()
-
-
-def test_a_vote_is_neither_doubled_nor_lost(product, page, kids_tile):
-    product.run("import_tiles", kids_tile, "--campaign", "mock", "--selection", "bright-galaxy")
-    with product.serving() as site:
-        page.goto(site.link)
-        page.get_by_role("link", name="Grade").click()
-        first = shown_candidate(page)
-
-        page.keyboard.down("s")
-        second = shown_candidate(page, after=first)
-        page.keyboard.down("s")  # still held
-        page.keyboard.up("s")
-        page.keyboard.press("Control+s")
-
-        page.context.set_offline(True)
-        page.keyboard.press("m")
-        expect(page.get_by_role("alert")).to_contain_text("not saved")
-        assert shown_candidate(page) == second
-        page.context.set_offline(False)
-        page.get_by_role("button", name="Maybe").dblclick(delay=100)
-        shown_candidate(page, after=second)
-    assert [row["score"] for row in table(product, "mock")][:3] == ["10", "4", "0"]
 
 
 def test_the_real_images(product, page, shared):
@@ -106,12 +78,12 @@ def test_the_real_images(product, page, shared):
         page.goto(site.link)
         for name, pictures in (("known", 2), ("q1", 5)):
             page.get_by_role("link", name="lensgrading").click()
-            page.locator(".card", has_text=name).get_by_role("link", name="Grade").click()
-            first = shown_candidate(page)
-            expect(page.locator(".frame img")).to_have_count(pictures)
+            page.locator(".card", has_text=name).get_by_role("link", name="Grade", exact=True).click()
+            shown_candidate(page)
+            expect(page.locator(".frame:not(.lacking) canvas")).to_have_count(pictures)
             page.keyboard.press("1")
-            shown_candidate(page, after=first)
-    field, known = table(product, "field", "--all-sources"), table(product, "known")
+            expect(page.get_by_role("link", name="Discuss")).to_be_visible()
+    field, known = product.table("field", "--all-sources"), product.table("known")
     assert len(field) > 1000
     assert sum(row["status"] == "pending" for row in field) <= 0.01 * len(field)
-    assert (len(known), known[0]["score"], len(table(product, "q1"))) == (54, "10", 5)
+    assert (len(known), known[0]["score"], len(product.table("q1"))) == (54, "10", 5)

@@ -9,9 +9,10 @@ from django.test import Client
 
 from lensgrading.accounts.models import User
 from lensgrading.campaigns.candidates import choose_candidates
-from lensgrading.campaigns.models import Campaign, Role, Source
+from lensgrading.campaigns.models import Campaign, Candidate, Role, Source
 from lensgrading.home import create_home
 from lensgrading.jobs.running import run_next
+from tests.lenses import Truth, write_lens
 
 
 @pytest.fixture(autouse=True)
@@ -76,3 +77,53 @@ def exported(name, *options):
 def finish_jobs():
     while run_next():
         pass
+
+
+def api(client, method, campaign, path, body=None):
+    url = f"/api/v1/campaigns/{campaign.pk}/{path}"
+    return (
+        client.get(url, body)
+        if method == "get"
+        else getattr(client, method)(url, body or {}, "application/json")
+    )
+
+
+def offered(client, campaign, count=4):
+    tokens = [
+        entry["candidate"]
+        for entry in api(client, "get", campaign, "queue/", {"count": count}).json()["next"]
+    ]
+    return [Candidate.subjects.get(token=token) for token in tokens]
+
+
+def ids(candidates):
+    return "".join(each.source.survey_id for each in candidates if each.source)
+
+
+def import_text(command_name, text, campaign="south", name="table.csv"):
+    (settings.HOME / name).write_text(text)
+    return command(command_name, settings.HOME / name, "--campaign", campaign)
+
+
+@pytest.fixture(scope="session")
+def lens_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lenses")
+    for number, name in enumerate(("ring_1", "-570040238507752998", "other")):
+        write_lens(folder / f"{name}.fits", Truth(einstein_radius=1.2 + 0.2 * number), ra=150 + number)
+    return folder
+
+
+@pytest.fixture
+def lenses(lens_files):
+    """A Euclid campaign of three lenses, of which two are accepted and modelled."""
+    command("import_cutouts", lens_files, "--campaign", "lenses", "--survey", "euclid")
+    votes = "".join(
+        f"{name},{grader},sure\n" for name in ("ring_1", "-570040238507752998") for grader in "gh"
+    )
+    import_text("import_votes", "id,grader,grade\n" + votes, "lenses")
+    return Campaign.objects.get(name="lenses")
+
+
+@pytest.fixture
+def root():
+    return signed_in("root", is_superuser=True)

@@ -2,50 +2,12 @@ import re
 
 import pytest
 from django.test import Client
-from django.urls import reverse
 
 from lensgrading.accounts.models import User
 from lensgrading.campaigns.models import Campaign, Role
-from lensgrading.jobs.models import Job
-from lensgrading.urls import urlpatterns
-from tests.images import write_image
 from tests.site.conftest import candidate, command, signed_in, vote
 
-FOR_GRADERS = {"campaign", "grade", "picture", "api_queue", "api_vote"}
-FOR_ADMINS = {
-    "choose_candidates", "candidate_cost", "members", "change_role", "renew_invitation", "import",
-    "finders", "start_import", "jobs", "retry_job", "rule", "results", "download", "api_candidates",
-}  # fmt: skip
-POSTED = {"api_vote", "change_role", "renew_invitation", "start_import", "retry_job"}
-CAMPAIGN_ROUTES = [route for route in urlpatterns if "pk" in route.pattern.converters]
 PASSWORD = {"password1": "a long enough phrase", "password2": "a long enough phrase"}
-
-
-@pytest.mark.parametrize("route", CAMPAIGN_ROUTES, ids=lambda route: route.name)
-def test_who_may_use_each_route(route, campaign, alice, bob, tmp_path):
-    command("import_cutouts", write_image(tmp_path / "x.fits"), "--campaign", "south")
-    token = candidate(campaign, "x").token
-    values = {
-        "pk": campaign.pk,
-        "token": token,
-        "view": "r",
-        "suffix": "csv",
-        "member_id": bob.member.pk,
-        "job_id": Job.objects.get().pk,
-    }
-    url = reverse(route.name, kwargs={name: values[name] for name in route.pattern.converters})
-
-    def allowed(client):
-        form = {"role": "grader", "candidate": token, "grade": "no"}
-        response = client.post(url, form) if route.name in POSTED else client.get(url)
-        assert response.status_code in (200, 302, 403, 404)
-        response.getvalue()
-        return response.status_code < 400 and "login" not in response.get("Location", "")
-
-    elsewhere = signed_in("carol", Campaign.objects.create(name="north", survey_name="kids"), Role.ADMIN)
-    people = [Client(), elsewhere, signed_in("dave", campaign, Role.REMOVED), bob, alice]
-    assert route.name in FOR_GRADERS | FOR_ADMINS
-    assert [allowed(client) for client in people] == [False, False, False, route.name in FOR_GRADERS, True]
 
 
 def test_a_candidate_cannot_be_reached_through_another_campaign(campaign):

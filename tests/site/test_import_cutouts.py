@@ -30,7 +30,7 @@ def test_all_become_candidates_with_pictures_whatever_they_score(cutouts):
     queue = admin.get(f"/api/v1/campaigns/{campaign.pk}/queue/").json()["next"]
     assert [admin.get(url).content[1:4] for entry in queue for url in entry["pictures"].values()] == [
         b"PNG"
-    ] * 6
+    ] * 9
 
 
 def test_a_repeat_keeps_the_votes(cutouts):

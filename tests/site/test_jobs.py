@@ -4,8 +4,10 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from lensgrading.jobs.models import Job, Kind
-from lensgrading.jobs.running import run_next
+from lensgrading.imports.planning import ImportRequest, plan_import
+from lensgrading.jobs.models import QUEUES, Job, Kind
+from lensgrading.jobs.running import HANDLERS, run_if_free, run_next
+from tests.site.conftest import api
 
 
 def held(campaign, seconds_left, **fields):
@@ -43,3 +45,27 @@ def test_an_unexpected_error_is_recorded_and_the_next_job_runs(campaign):
 def test_the_migrations_match_the_models(capsys):
     call_command("makemigrations", "--check", "--dry-run")
     assert "No changes" in capsys.readouterr().out
+
+
+def test_models_go_before_tiles_and_training_has_its_own_queue(campaign):
+    for kind in (Kind.FINE_TUNING, Kind.TILE, Kind.MODELS):
+        Job.objects.create(campaign=campaign, kind=kind)
+    assert [job.kind for job in Job.objects.in_queues(["imports", "networks"])] == ["models", "tile"]
+    assert sorted(kind for kinds in QUEUES.values() for kind in kinds) == sorted(HANDLERS) == sorted(Kind)
+
+
+def test_a_cancelled_job_stops_at_its_next_step_and_can_be_retried(campaign, alice, kids_tile):
+    (job,) = plan_import(ImportRequest("tiles", [kids_tile]), campaign.survey).enqueue(campaign)
+    run_if_free(
+        job.pk,
+        lambda stage, share: stage == "Opening" and api(alice, "post", campaign, f"jobs/{job.pk}/cancel/"),
+    )
+    assert (Job.objects.get().state, campaign.sources.count()) == ("cancelled", 6)
+    api(alice, "post", campaign, f"jobs/{job.pk}/retry/")
+    run_next()
+    assert [line[20:].split()[0] for line in Job.objects.get().log.splitlines()][3:6] == [
+        "Cancelled",
+        "Taken",
+        "Starting",
+    ]
+    assert Job.objects.get().state == "done"

@@ -22,7 +22,7 @@ from tests.site.conftest import candidate, signed_in, vote
 )  # fmt: skip
 def test_the_papers_rule(grades, score, status):
     tally = Rule().tally([{"S": "sure", "M": "maybe", "N": "no"}[letter] for letter in grades])
-    assert (tally.score, tally.status, tally.n_votes) == (score, status, len(grades))
+    assert (tally.score, tally.status) == (score, status)
     assert tally.score == 10 * tally.n_sure + 4 * tally.n_maybe
 
 
@@ -84,7 +84,7 @@ def test_simultaneous_votes_are_all_counted_once(campaign):
     graders = [campaign.members.create(name=f"grader{number}") for number in range(6)]
 
     def cast(grader):
-        cast_vote(candidate(campaign, "a"), grader, "maybe")
+        cast_vote(candidate(campaign, "a").token, grader, "maybe")
         connection.close()
 
     with ThreadPoolExecutor(12) as pool:

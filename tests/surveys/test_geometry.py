@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
@@ -7,10 +5,10 @@ from astropy.io import fits
 from astropy.wcs import WCS
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
+from lensgrading.surveys.composite import view_of
 from lensgrading.surveys.names import iau_name, j_name
-from lensgrading.surveys.pictures import band_picture
+from lensgrading.surveys.pictures import picture
 from tests.images import (
     KIDS,
     centroid,
@@ -85,8 +83,8 @@ def test_galactic_images_give_icrs_stamps(tmp_path):
 
 def test_pictures_have_north_at_the_top_and_east_on_the_left(tmp_path):
     path = write_image(tmp_path / "c.fits", [offset((150, 2), east=4, north=6)], angle=180, flip=True)
-    picture = Image.open(io.BytesIO(band_picture(stamp_at(only_cutout(path)), "r", KIDS)))
-    bright = np.argwhere(np.array(picture)[..., 0] > 250)
+    shown = picture(view_of(stamp_at(only_cutout(path)), KIDS), "r")
+    bright = np.argwhere(np.array(shown)[..., 0] > 250)
     assert bright.mean(axis=0) == pytest.approx((20, 30), abs=0.5)
 
 

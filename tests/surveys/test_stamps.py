@@ -1,15 +1,14 @@
 import gzip
-import io
 
 import numpy as np
 import pytest
 from astropy.io import fits
 from astropy.table import Table
-from PIL import Image
 
 from inference.finder import shipped_finder
 from lensgrading.surveys import pixels as pixels_module
-from lensgrading.surveys.pictures import colour_picture
+from lensgrading.surveys.composite import view_of
+from lensgrading.surveys.pictures import picture
 from lensgrading.surveys.psf import Psf
 from lensgrading.surveys.scoring import score_positions
 from lensgrading.surveys.stamp import Stamp
@@ -196,10 +195,8 @@ def test_red_galaxies_are_red_and_blue_ones_blue(tmp_path):
     sources = [CENTRE, offset(CENTRE, east=5)]
     for band, fluxes in {"g": (1200, 3000), "r": (5000, 3000), "i": (9000, 3000)}.items():
         write_image(tmp_path / f"c_{band}.fits", pixels=draw(sky_header(), sources, flux=fluxes) * 1e-12)
-    picture = np.array(Image.open(io.BytesIO(colour_picture(stamp_at(only_cutout(tmp_path)), KIDS)))).astype(
-        int
-    )
-    red, blue = picture[50, 53], picture[50, 28]
+    shown = np.array(picture(view_of(stamp_at(only_cutout(tmp_path)), KIDS), "colour")).astype(int)
+    red, blue = shown[50, 53], shown[50, 28]
     assert red[0] > red[1] > red[2]
     assert blue[2] > blue[0] + 40
-    assert picture[:20].mean() < 45
+    assert shown[:20].mean() < 45

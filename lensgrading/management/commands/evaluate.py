@@ -1,20 +1,30 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from lensgrading.errors import InputError
 from lensgrading.management import base
 from lensgrading.management.surveys import add_survey_option, choose_survey
+from simulation.survey import Survey
 
 
 class Command(base.Command):
-    help = "Measure a finder on known lenses and non-lenses, or on fresh simulations."
+    help = "Measure a finder or a modeller on known objects, or on fresh simulations."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         paths: dict[str, Any] = {"nargs": "+", "type": Path, "default": [], "metavar": "PATH"}
-        parser.add_argument("--lenses", **paths, help="cutouts; each path is reported apart")
+        parser.add_argument("--modeller", action="store_true", help="instead of the finder")
+        parser.add_argument("--lenses", **paths, help="cutouts; for the finder, each path is reported apart")
         parser.add_argument("--nonlenses", **paths)
-        parser.add_argument("--simulated", type=int, default=0, metavar="N", help="non-lenses to simulate")
+        parser.add_argument("--reference", type=Path, metavar="FILE", help="the lenses' known parameters")
+        parser.add_argument(
+            "--simulated",
+            type=int,
+            default=0,
+            metavar="N",
+            help="the finder's non-lenses, or the modeller's lenses",
+        )
         add_survey_option(parser)
         parser.add_argument("--weights", type=Path, metavar="FILE", help="by default, the shipped ones")
         parser.add_argument(
@@ -22,25 +32,45 @@ class Command(base.Command):
         )
 
     def handle(self, **options: Any) -> None:
-        lenses, non_lenses, output = options["lenses"], options["nonlenses"], options["output"]
-        if bool(lenses) != bool(non_lenses) or not (
-            lenses or (options["simulated"] > 0 and options["survey"])
-        ):
+        lenses, non_lenses = options["lenses"], options["nonlenses"]
+        of_modeller = options["modeller"] or options["reference"]
+        if not (lenses or non_lenses or (options["simulated"] > 0 and options["survey"])):
             raise InputError("Give --lenses with --nonlenses, or --simulated N with --survey, or both")
-        from inference.finder import shipped_weights
-        from lensgrading.finders.weights import load_finder
-        from lensgrading.surveys.evaluation_report import real_report, simulated_report
-
+        if bool(lenses) != bool(options["reference"] if of_modeller else non_lenses):
+            raise InputError(f"Give --lenses with {'--reference' if of_modeller else '--nonlenses'}")
         survey, _ = choose_survey(options["survey"], lenses + non_lenses)
-        finder = load_finder(options["weights"] or shipped_weights(survey.finder))
-        if finder.survey.name != survey.finder:
-            raise InputError(f"{options['weights']}: these weights are for {finder.survey.name}")
-        if output:
-            output.mkdir(parents=True, exist_ok=True)
-        self.say(f"Weights {finder.identity}")
-        for line in real_report(lenses, non_lenses, survey, finder, output) if lenses else ():
+        if options["output"]:
+            options["output"].mkdir(parents=True, exist_ok=True)
+        for line in (_modeller_report if of_modeller else _finder_report)(survey, options):
             self.say(line)
-        for line in (
-            simulated_report(options["simulated"], finder, output) if options["simulated"] > 0 else ()
-        ):
-            self.say(line)
+
+
+def _finder_report(survey: Survey, options: dict[str, Any]) -> Iterator[str]:
+    from inference.finder import shipped_weights
+    from lensgrading.finders.weights import load_finder
+    from lensgrading.surveys.evaluation_report import real_report, simulated_report
+
+    finder = load_finder(options["weights"] or shipped_weights(survey.finder))
+    if finder.survey.name != survey.finder:
+        raise InputError(f"{options['weights']}: these weights are for {finder.survey.name}")
+    yield f"Weights {finder.identity}"
+    if options["lenses"]:
+        yield from real_report(options["lenses"], options["nonlenses"], survey, finder, options["output"])
+    if options["simulated"] > 0:
+        yield from simulated_report(options["simulated"], finder, options["output"])
+
+
+def _modeller_report(survey: Survey, options: dict[str, Any]) -> Iterator[str]:
+    from lensgrading.surveys.model_files import model_all, modeller_for
+    from lensgrading.surveys.modeller_report import reference_report, simulated_report, status_report
+
+    modeller = modeller_for(survey, options["weights"])
+    yield f"Weights {modeller.identity}"
+    if options["lenses"]:
+        rows = model_all(options["lenses"], survey, modeller, refined=True)
+        yield status_report("Lenses", rows)
+        yield from reference_report(rows, options["reference"], options["output"])
+    if options["nonlenses"]:
+        yield status_report("Non-lenses", model_all(options["nonlenses"], survey, modeller, refined=True))
+    if options["simulated"] > 0:
+        yield from simulated_report(options["simulated"], modeller, options["output"])

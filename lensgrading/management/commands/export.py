@@ -2,28 +2,45 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from lensgrading.errors import InputError
+from lensgrading.exports.products import PRODUCTS, export, product_for
+from lensgrading.exports.selection import Selection
+from lensgrading.grading.rule import Status
 from lensgrading.management import base
-from lensgrading.results.columns import RANKED_TABLE
-from lensgrading.results.ranking import ranked_rows
-from lensgrading.results.writers import FORMATS, write_table
+from lensgrading.results.ranking import ranked_candidates
 
 
 class Command(base.Command):
-    help = "Write a campaign's ranked table."
+    help = "Write a campaign's ranked table, votes, stamps, figure or lens models."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        kinds = "; ".join(f"{name} (.{', .'.join(product.suffixes)})" for name, product in PRODUCTS.items())
         parser.add_argument("campaign", metavar="NAME")
         parser.add_argument(
-            "--output", type=Path, required=True, metavar="FILE", help=f".{', .'.join(FORMATS)}"
+            "--output", type=Path, required=True, metavar="FILE", help="its suffix sets the format"
+        )
+        parser.add_argument(
+            "--what", choices=PRODUCTS, metavar="KIND", help=f"by default the first that suits: {kinds}"
         )
         rows = parser.add_mutually_exclusive_group()
         rows.add_argument("--accepted", action="store_true", help="accepted candidates only")
         rows.add_argument(
             "--all-sources", action="store_true", help="every selected source, candidate or not"
         )
+        parser.add_argument("--real-names", action="store_true", help="of graders, in place of pseudonyms")
 
     def handle(self, **options: Any) -> None:
-        campaign = base.existing_campaign(options["campaign"])
-        rows = ranked_rows(campaign, accepted=options["accepted"], all_sources=options["all_sources"])
-        write_table(options["output"], RANKED_TABLE, rows)
+        campaign, product = (
+            base.existing_campaign(options["campaign"]),
+            options["what"] or product_for(options["output"]),
+        )
+        if options["all_sources"] and product != "table":
+            raise InputError("--all-sources goes with the ranked table only")
+        candidates = ranked_candidates(campaign)
+        candidates = candidates.filter(status=Status.ACCEPTED) if options["accepted"] else candidates
+        export(
+            product,
+            Selection(campaign, candidates, options["all_sources"], options["real_names"]),
+            options["output"],
+        )
         self.say(f"Wrote {options['output']}")

@@ -2,12 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from lensgrading.jobs.dispatch import enqueue_stamps
 from lensgrading.management import base
 
 
 class Command(base.Command):
-    help = "Add votes from a table with the columns id, grader and grade."
+    help = "Add votes from a table of id, grader and grade, or from a Zooniverse export."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
@@ -21,6 +20,4 @@ class Command(base.Command):
 
         campaign = base.existing_campaign(options["campaign"])
         self.say(str(import_votes(options["file"], campaign, replace=options["replace"])))
-        # The votes are in even if a tile has gone, so that is a warning.
-        for failure in self.run_jobs(enqueue_stamps(campaign)):
-            self.stderr.write(failure)
+        self.run_follow_ups(campaign)

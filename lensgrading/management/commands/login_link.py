@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from lensgrading.accounts.links import first_admin, login_path
-from lensgrading.accounts.models import User
-from lensgrading.errors import InputError
+from django.conf import settings
+
+from lensgrading.accounts.links import login_path, user_named
 from lensgrading.management import base
 from lensgrading.serving import HOST
 
@@ -17,8 +17,5 @@ class Command(base.Command):
 
     def handle(self, **options: Any) -> None:
         base.prepare_database()
-        name = options["user"]
-        user = User.objects.filter(username__iexact=name).first() if name else first_admin()
-        if user is None:
-            raise InputError(f"No user “{name}”")
-        self.say(f"http://{HOST}:{options['port']}{login_path(user)}")
+        user = user_named(options["user"])
+        self.say((settings.SITE_URL or f"http://{HOST}:{options['port']}") + login_path(user))

@@ -6,7 +6,7 @@ from lensgrading.serving import listen, serve
 
 
 class Command(base.Command):
-    help = "Run the site and a worker on this machine."
+    help = "Run the site and its workers on this machine."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="0 picks a free one")

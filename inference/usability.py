@@ -1,0 +1,24 @@
+"""Why a stamp cannot be scored or modelled."""
+
+from torch import Tensor
+
+from inference.preprocess import measure_noise
+
+CORE_RADIUS = 2.0  # arcsec
+LEAST_CORE_COVERAGE = 0.5
+
+
+def skip_reasons(images: Tensor, pixel_scale: float) -> list[str]:
+    """For (N, S, S) images with NaN where unknown; empty where there is none."""
+    middle, reach = images.shape[-1] // 2, round(CORE_RADIUS / pixel_scale)
+    near = slice(max(middle - reach, 0), middle + reach + 1)
+    core = images[:, near, near]
+    coverage = core.isfinite().float().mean((1, 2)).tolist()
+    flat = measure_noise(core).isnan().tolist()
+    return [
+        "no data at this position" if covered == 0
+        else "the centre is mostly masked" if covered < LEAST_CORE_COVERAGE
+        else "the pixels are constant" if constant
+        else ""
+        for covered, constant in zip(coverage, flat, strict=True)
+    ]  # fmt: skip

@@ -1,0 +1,46 @@
+"""Changing a campaign's settings and members, with all that follows from it."""
+
+from typing import Any
+
+from django.db import transaction
+
+from lensgrading.campaigns.candidates import choose_candidates
+from lensgrading.campaigns.models import Campaign, Member, Role, new_invitation
+from lensgrading.crowd.training_images import order_if_lacking
+from lensgrading.errors import InputError
+from lensgrading.grading import changes
+from lensgrading.grading.standings import Moves
+from lensgrading.jobs.dispatch import enqueue_stamps, wake_workers
+
+CHOICE = ("finder_threshold", "top_n")
+
+
+@transaction.atomic
+def configure(admin: Member, values: dict[str, Any], *, preview: bool = False) -> Moves:
+    campaign = admin.campaign
+    choice = {field: value for field, value in values.items() if field in CHOICE}
+    rules = {field: value for field, value in values.items() if field not in CHOICE}
+    moves = changes.change(campaign, rules, admin, preview=preview)
+    if choice and not preview:
+        Campaign.objects.filter(pk=campaign.pk).update(**choice)
+        choose_candidates(campaign)
+        wake_workers(enqueue_stamps(campaign))
+    campaign.refresh_from_db()
+    if not preview:
+        order_if_lacking(campaign)
+    return moves
+
+
+def change_member(admin: Member, member: Member, values: dict[str, Any], *, preview: bool = False) -> Moves:
+    role = values.get("role", member.role)
+    # Admins cannot demote themselves, so a campaign always keeps one.
+    if role != member.role and member.pk == admin.pk:
+        raise InputError("You cannot change your own role.")
+    if role in (Role.ADMIN, Role.GRADER) and member.user and member.user.is_guest:
+        raise InputError("A guest cannot sit on the panel; they must sign up first.")
+    return changes.change(member, values, admin, preview=preview)
+
+
+def renew_invitation(campaign: Campaign) -> None:
+    campaign.invitation = new_invitation()
+    campaign.save(update_fields=["invitation"])

@@ -1,0 +1,67 @@
+"""What volunteers' votes say of a candidate, and when they have said enough."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db import models
+
+# The finder may move the log odds this far, which two or three good votes undo.
+FINDER_CAP = 2.0
+HARD_AFTER = 1  # views beyond the least, or any rise in its odds, make a candidate hard
+
+
+class CrowdStatus(models.TextChoices):
+    OPEN = "open"
+    PROMOTED = "promoted"
+    UNDECIDED = "undecided"
+    REJECTED = "rejected"
+
+
+class Belief(NamedTuple):
+    n_volunteer_votes: int
+    crowd_log_odds: float | None
+    crowd_status: CrowdStatus
+    is_hard: bool
+
+
+UNSEEN = Belief(0, None, CrowdStatus.OPEN, False)
+
+
+@dataclass(frozen=True)
+class CrowdRule:
+    base_rate: float = 5e-4
+    reject_below: float = 3e-5
+    promote_above: float = 0.1
+    least_views: int = 2
+    most_views: int = 15
+
+    def problem(self) -> str:
+        if not self.reject_below < self.base_rate < self.promote_above:
+            return "The base rate must lie between the probabilities that reject and that promote."
+        return "" if self.least_views <= self.most_views else "The least views must not be above the most."
+
+    def prior(self, finder_score: float | None) -> float:
+        moved = 0 if finder_score is None else max(-FINDER_CAP, min(FINDER_CAP, logit(finder_score)))
+        return logit(self.base_rate) + moved
+
+    def belief(self, finder_score: float | None, evidence: Sequence[float]) -> Belief:
+        if not evidence:
+            return UNSEEN
+        views, log_odds, status = len(evidence), self.prior(finder_score) + sum(evidence), CrowdStatus.OPEN
+        if views >= self.least_views and log_odds < logit(self.reject_below):
+            status = CrowdStatus.REJECTED
+        elif views >= self.least_views and log_odds > logit(self.promote_above):
+            status = CrowdStatus.PROMOTED
+        elif views >= self.most_views:
+            status = CrowdStatus.UNDECIDED
+        return Belief(views, log_odds, status, sum(evidence) > 0 or views > self.least_views + HARD_AFTER)
+
+
+def logit(probability: float) -> float:
+    return math.log(max(probability, 1e-300)) - math.log(max(1 - probability, 1e-300))
+
+
+def probability(log_odds: float) -> float:
+    return math.exp(min(log_odds, 0)) / (1 + math.exp(-abs(log_odds)))

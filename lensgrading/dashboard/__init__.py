@@ -1,0 +1,1 @@
+"""How a campaign's grading is going, for its admins."""

@@ -1,0 +1,1 @@
+"""What graders say about a candidate once they have voted."""

@@ -1,0 +1,1 @@
+"""All that can be taken out of a campaign."""

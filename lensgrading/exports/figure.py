@@ -1,0 +1,54 @@
+"""Ranked colour stamps with their names and scores (Petrillo et al. 2017, figure 11)."""
+
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+
+from lensgrading.bulk import batches
+from lensgrading.campaigns.models import Candidate
+from lensgrading.errors import InputError
+from lensgrading.exports.selection import Selection
+from lensgrading.grading.stored_views import stored_view
+from lensgrading.results.ranking import Row
+from lensgrading.surveys.pictures import picture
+
+COLUMNS, PER_PAGE = 5, 30
+MOST_IN_PNG, MOST_IN_PDF = 60, 600  # the best ranked
+INCHES, GAP = 1.5, 0.02
+
+
+def write_figure(path: Path, selection: Selection) -> None:
+    as_png = path.suffix.lower() == ".png"
+    shown = list(islice(selection.with_stamps(), MOST_IN_PNG if as_png else MOST_IN_PDF))
+    if not shown:
+        raise InputError("None of these candidates has a stamp to show.")
+    if as_png:
+        _sheet(shown, selection).savefig(path, dpi=200)
+        return
+    with PdfPages(path) as pages:
+        for some in batches(shown, PER_PAGE):
+            pages.savefig(_sheet(some, selection))
+
+
+def _sheet(shown: list[tuple[Row, Candidate]], selection: Selection) -> Figure:
+    columns, rows = min(COLUMNS, len(shown)), -(-len(shown) // COLUMNS)
+    figure = Figure(figsize=(INCHES * columns, INCHES * rows))
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    for place, (row, candidate) in enumerate(shown):
+        top, left = divmod(place, columns)
+        pixels = np.asarray(picture(stored_view(candidate, selection.campaign), "colour"))
+        axes.imshow(
+            pixels,
+            interpolation="none",
+            extent=(left + GAP, left + 1 - GAP, top + 1 - GAP, top + GAP),
+            aspect="auto",
+        )
+        name = row["name"] or row["id"].encode("latin-1", "replace").decode("latin-1")[:30]
+        for text, down, size in ((name, 0.1, 6), (f"{row['score']}", 0.93, 8)):
+            axes.text(left + 0.05, top + down, text, color="white", fontsize=size, parse_math=False)
+    axes.set(xlim=(0, columns), ylim=(rows, 0))
+    return figure

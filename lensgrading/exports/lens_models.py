@@ -1,0 +1,129 @@
+"""Fitted lens models, with the pixels that they were fitted to."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import ZipFile
+
+import numpy as np
+from astropy.io import fits
+from numpy.typing import NDArray
+
+from lensgrading.exports.conventions import Document, coolest_entities, for_autolens, for_lenstronomy
+from lensgrading.exports.fits_stamps import as_bytes, named_stamps
+from lensgrading.exports.selection import Selection
+from lensgrading.modelling.models import LensModel
+from lensgrading.physics.checks import lens_redshift
+from lensgrading.results.ranking import Row
+from lensgrading.surveys.lens_model import Components
+from lensgrading.surveys.stamp import Stamp
+
+MASKED_NOISE = 1e8  # times the usual; these tools take no NaN
+
+
+class Fitted(NamedTuple):
+    stem: str
+    row: Row
+    model: Components
+    stamp: Stamp
+
+    @property
+    def grid(self) -> tuple[int, float]:
+        return len(self.stamp.bands[self.model.band].flux), self.stamp.geometry.pixel_scale
+
+    def about(self) -> Document:
+        return {name: self.row.get(name) for name in ("id", "name", "ra", "dec", "model_status")} | {
+            "band": self.model.band
+        }
+
+    def write_images(self, archive: ZipFile) -> None:
+        band = self.stamp.bands[self.model.band]
+        noise = np.where(band.mask, np.float32(MASKED_NOISE * np.nanmedian(band.noise)), band.noise)
+        images: dict[str, NDArray[Any]] = {
+            "data": np.nan_to_num(band.flux),
+            "noise_map": noise,
+            "psf": band.psf,
+        }
+        for name, image in images.items():
+            header = fits.Header({} if name == "psf" else self.stamp.geometry.wcs_cards())
+            archive.writestr(f"{self.stem}/{name}.fits", as_bytes(fits.PrimaryHDU(image, header)))
+
+
+def write_lenstronomy(path: Path, selection: Selection) -> None:
+    _write(
+        path, selection, "lenstronomy", lambda each: each.about() | for_lenstronomy(each.model, *each.grid)
+    )
+
+
+def write_autolens(path: Path, selection: Selection) -> None:
+    _write(path, selection, "autolens", lambda each: each.about() | for_autolens(each.model, *each.grid))
+
+
+def write_coolest(path: Path, selection: Selection) -> None:
+    campaign, provenance = selection.campaign, selection.provenance()
+
+    def document(each: Fitted) -> Document:
+        (size, scale), band, row = each.grid, each.stamp.bands[each.model.band], each.row
+
+        def image(name: str, pixels: int) -> Document:
+            field = [-pixels * scale / 2, pixels * scale / 2]
+            return {
+                "fits_file": {"path": f"{name}.fits"}, "field_of_view_x": field, "field_of_view_y": field,
+                "num_pix_x": pixels, "num_pix_y": pixels,
+            }  # fmt: skip
+
+        return {
+            "standard": "COOLEST",
+            "mode": "MAP",
+            "meta": each.about()
+            | provenance
+            | {"redshifts_known": [bool(lens_redshift(row)), bool(row.get("z_source"))]},
+            "coordinates_origin": {"ra": f"{row['ra'] or 0:.7f}d", "dec": f"{row['dec'] or 0:.7f}d"},
+            "cosmology": {
+                "H0": campaign.hubble_constant,
+                "Om0": campaign.omega_matter,
+                "astropy_name": "FlatLambdaCDM",
+            },
+            "lensing_entities": coolest_entities(each.model, lens_redshift(row), row.get("z_source")),
+            "observation": {
+                "pixels": image("data", size),
+                "noise": {"type": "NoiseMap", "noise_map": image("noise_map", size)},
+                "mag_zero_point": band.calibration.zero_point,
+            },
+            "instrument": {
+                "name": campaign.survey_name,
+                "band": each.model.band,
+                "pixel_size": scale,
+                "psf": {"type": "PixelatedPSF", "pixels": image("psf", len(band.psf))},
+            },
+        }
+
+    _write(path, selection, "coolest", document)
+
+
+def _write(path: Path, selection: Selection, name: str, document: Callable[[Fitted], Document]) -> None:
+    """A zip has a folder for each lens; JSON is a list of the models alone."""
+    if path.suffix.lower() == ".json":
+        with path.open("w", encoding="utf-8") as file:
+            file.write("[")
+            file.writelines(
+                ("," if place else "") + "\n" + json.dumps(document(each))
+                for place, each in enumerate(_fitted(selection))
+            )
+            file.write("\n]\n")
+        return
+    with ZipFile(path, "w") as archive:
+        for each in _fitted(selection):
+            archive.writestr(f"{each.stem}/{name}.json", json.dumps(document(each), indent=2))
+            each.write_images(archive)
+
+
+def _fitted(selection: Selection) -> Iterator[Fitted]:
+    modelled = replace(
+        selection, candidates=selection.candidates.filter(lens_model__model_gain__isnull=False)
+    )
+    for stem, row, stamp in named_stamps(modelled):
+        if model := LensModel.objects.get(candidate__token=row["token"]).components:
+            yield Fitted(stem, row, model, Stamp.load(stamp))

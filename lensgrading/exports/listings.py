@@ -1,0 +1,108 @@
+"""The exports that are lists: of candidates, votes, stages and regions."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.db.models import Q
+
+from lensgrading.campaigns.summary import grading_progress, selection_funnel
+from lensgrading.exports.selection import Selection
+from lensgrading.grading.models import Vote
+from lensgrading.results.columns import IDENTITY, RANKED_TABLE
+from lensgrading.results.ranking import Row, with_other_sources
+from lensgrading.tables.columns import Column
+from lensgrading.tables.writers import write_table
+
+VOTES = (
+    IDENTITY[0],
+    Column("grader", str, "The grader's pseudonym, or name", "meta.id", in_print="grader"),
+    Column("grade", str, "sure, maybe or no", "meta.code.qual", in_print="grade"),
+    Column("role", str, "expert or volunteer, when the vote was cast", "meta.code", in_print="role"),
+    Column("excluded", int, "1 if an admin has excluded the grader", "meta.code"),
+    Column("time", str, "When it was cast, in UTC", "time.creation"),
+    Column("tag", str, "What the grader took a No for", "meta.note"),
+    Column("marks", str, "Points on the arcs, in arcsec west and north, as JSON", "meta.note"),
+    Column("note", str, "The grader's note", "meta.note"),
+)
+FUNNEL = (
+    Column("stage", str, "The stage of the search", "meta.note", in_print="stage"),
+    Column("remaining", int, "The sources that are left after it", "meta.number", in_print="remaining"),
+)
+REGION_COLOURS = {"accepted": "green", "pending": "yellow", "rejected": "red"}
+
+
+def write_ranked_table(path: Path, selection: Selection) -> None:
+    rows = (
+        with_other_sources(selection.campaign, selection.rows())
+        if selection.all_sources
+        else selection.rows()
+    )
+    write_table(path, RANKED_TABLE, rows, selection.provenance())
+
+
+def write_votes(path: Path, selection: Selection) -> None:
+    write_table(path, VOTES, _votes(selection), selection.provenance())
+
+
+def _votes(selection: Selection) -> Iterator[Row]:
+    graders = {
+        member.pk: {
+            "grader": member.name if selection.real_names else member.pseudonym,
+            "excluded": int(member.excluded),
+        }
+        for member in selection.campaign.members.all()
+    }
+    votes = Vote.objects.filter(
+        candidate__in=selection.candidates.order_by(), grader__lte=max(graders, default=0)
+    ).order_by("pk")
+    fields = "candidate__source__survey_id", "grader", "grade", "by_expert", "created", "tag", "marks", "note"
+    for source, grader, grade, by_expert, created, tag, marks, note in votes.values_list(*fields).iterator(
+        5_000
+    ):
+        yield graders[grader] | {
+            "id": source,
+            "grade": grade,
+            "role": "expert" if by_expert else "volunteer",
+            "time": created.isoformat()[:19],
+            "tag": tag,
+            "marks": json.dumps(marks) if marks else "",
+            "note": " ".join(note.split()),
+        }
+
+
+def write_funnel(path: Path, selection: Selection) -> None:
+    campaign = selection.campaign
+    cuts, progress, selected = (
+        selection_funnel(campaign),
+        grading_progress(campaign),
+        campaign.sources.count(),
+    )
+    remaining = selected + sum(removed for _, removed, _ in cuts)
+    stages = [
+        ("Sources", remaining),
+        *((label, remaining := remaining - removed) for label, removed, _ in cuts),
+    ]
+    scored = campaign.sources.filter(Q(finder_score__isnull=False) | Q(candidate__withdrawn=False)).count()
+    stages += [("Selected", selected), ("Scored", scored), ("Candidates", progress["candidates"])]
+    if progress["volunteer_votes"]:
+        stages.append(("Not rejected by volunteers", progress["candidates"] - progress["retired"]))
+    trusted = campaign.candidates.filter(status="accepted", lens_model__model_status="ok").count()
+    stages += [("Accepted", progress["accepted"]), ("Accepted, with a trusted model", trusted)]
+    write_table(
+        path,
+        FUNNEL,
+        ({"stage": stage, "remaining": count} for stage, count in stages),
+        selection.provenance(),
+    )
+
+
+def write_regions(path: Path, selection: Selection) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write("# Region file format: DS9 version 4.1\nicrs\n")
+        for row in selection.rows():
+            if row["ra"] is not None:
+                # A brace would end the text, and a semicolon the line.
+                text, colour = re.sub(r"[{};]", "_", row["id"]), REGION_COLOURS[row["status"]]
+                file.write(f'circle({row["ra"]:.7f},{row["dec"]:.7f},5") # color={colour} text={{{text}}}\n')

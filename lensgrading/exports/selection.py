@@ -1,0 +1,51 @@
+"""What an export is of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from lensgrading.campaigns.models import Campaign, Candidate
+from lensgrading.campaigns.summary import selection_funnel
+from lensgrading.modelling.models import LensModel
+from lensgrading.results.ranking import Row, candidate_rows
+
+
+@dataclass(frozen=True)
+class Selection:
+    campaign: Campaign
+    candidates: QuerySet[Candidate]
+    all_sources: bool = False
+    real_names: bool = False
+
+    def rows(self) -> Iterator[Row]:
+        return candidate_rows(self.campaign, self.candidates)
+
+    def with_stamps(self) -> Iterator[tuple[Row, Candidate]]:
+        return ((row, Candidate(token=row["token"])) for row in self.rows() if row["has_stamp"])
+
+    def provenance(self) -> dict[str, str]:
+        campaign, rule = self.campaign, self.campaign.rule
+        finders = (
+            self.candidates.exclude(source__finder="").order_by().values_list("source__finder", flat=True)
+        )
+        models = LensModel.objects.filter(candidate__campaign=campaign).values_list(
+            "columns__model_weights", flat=True
+        )
+        choice = (
+            f"top {campaign.top_n}" if campaign.top_n else f"finder score >= {campaign.finder_threshold:g}"
+        )
+        return {
+            "campaign": campaign.name + (" (simulated images)" if campaign.simulated else ""),
+            "date": f"{timezone.now():%Y-%m-%d}",
+            "survey": campaign.survey_name,
+            "weights": ", ".join(
+                [f"finder {each}" for each in finders.distinct()]
+                + [f"modeller {each}" for each in models.distinct() if each]
+            ),
+            "selection": "; ".join([*(label for label, _, _ in selection_funnel(campaign)), choice]),
+            "rule": f"Sure {rule.sure}, Maybe {rule.maybe}, No {rule.no}; "
+            f"{rule.threshold} from {rule.panel_size} graders accepts",
+            "cosmology": f"flat, H0 = {campaign.hubble_constant:g}, Omega_m = {campaign.omega_matter:g}",
+        }

@@ -1,0 +1,82 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from lensgrading.grading.models import MAX_NOTE, Tag
+from lensgrading.grading.rule import Grade
+
+MOST_LEASED, MOST_MARKS = 48, 12
+
+
+class QueueRequest(serializers.Serializer[Any]):
+    count = serializers.IntegerField(
+        min_value=0, max_value=MOST_LEASED, required=False, help_text="Candidates to lease; 4 by default"
+    )
+
+
+class Revision(serializers.Serializer[Any]):
+    grade = serializers.ChoiceField(Grade.choices)
+
+
+class Ballot(Revision, QueueRequest):
+    candidate = serializers.UUIDField()
+    tag = serializers.ChoiceField(Tag.choices, required=False, allow_blank=True, help_text="What a No is")
+    note = serializers.CharField(max_length=MAX_NOTE, required=False, allow_blank=True)
+    marks = serializers.ListField(
+        child=serializers.ListField(
+            child=serializers.FloatField(min_value=-600, max_value=600), min_length=2, max_length=2
+        ),
+        max_length=MOST_MARKS,
+        required=False,
+        help_text="Points on the arcs, in arcseconds west and north of the middle",
+    )
+
+
+class Pass(serializers.Serializer[Any]):
+    candidate = serializers.UUIDField()
+    bad_image = serializers.BooleanField(default=False)
+    note = serializers.CharField(max_length=MAX_NOTE, default="", allow_blank=True)
+
+
+class Offer(serializers.Serializer[Any]):
+    candidate = serializers.UUIDField()
+    pixels = serializers.CharField()
+    pictures = serializers.DictField(child=serializers.CharField())
+
+
+class Queue(serializers.Serializer[Any]):
+    waiting = serializers.IntegerField(required=False, help_text="Counted up to 1,000")
+    next = Offer(many=True, required=False)
+
+
+class Feedback(serializers.Serializer[Any]):
+    is_lens = serializers.BooleanField()
+    text = serializers.CharField()
+    picture = serializers.CharField()
+    answer = serializers.CharField()
+
+
+class Receipt(Revision, Queue):
+    feedback = Feedback(required=False, help_text="If it was a training image")
+
+
+class EarlierGrade(Revision):
+    until = serializers.DateTimeField()
+
+
+class OwnVote(Revision):
+    candidate = serializers.UUIDField(source="candidate.token")
+    truth = serializers.BooleanField(
+        source="candidate.truth", allow_null=True, help_text="Of a training image"
+    )
+    created = serializers.DateTimeField()
+    tag = serializers.CharField()
+    note = serializers.CharField()
+    marks = serializers.JSONField(allow_null=True)
+    earlier = EarlierGrade(source="candidate.own_earlier", many=True)
+
+
+class BadImage(serializers.Serializer[Any]):
+    candidate = serializers.UUIDField(source="candidate.token")
+    grader = serializers.CharField(source="grader.name")
+    note = serializers.CharField()

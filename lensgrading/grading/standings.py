@@ -1,0 +1,107 @@
+"""Deriving each candidate's score, status and odds, and each grader's skill, from the votes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+
+from lensgrading.bulk import update_rows
+from lensgrading.campaigns.models import Campaign, Candidate, Member
+from lensgrading.campaigns.models.campaign import CROWD_RULE, RULE
+from lensgrading.campaigns.models.members import no_counts
+from lensgrading.crowd.posterior import Belief, CrowdRule, CrowdStatus
+from lensgrading.crowd.skill import Skill
+from lensgrading.grading.models import Vote
+from lensgrading.grading.rule import GRADES, Rule, Status, Tally
+from lensgrading.modelling.orders import order_models
+
+DERIVED = (*Tally._fields, *Belief._fields, "n_votes", "has_reached_panel", "withdrawn")
+GIVEN = ("priority", "override", "withdrawn", "training_copy")
+STATUS, CROWD_STATUS = DERIVED.index("status"), DERIVED.index("crowd_status")
+NEWCOMER = Skill.of(no_counts())
+
+Cast = tuple[str, bool, Skill | None]  # the grade, whether an expert's, and no skill if it is excluded
+Moves = Counter[tuple[str, str]]  # how many candidates went from one status to another
+
+
+def recount_one(campaign: Campaign, candidate: Candidate) -> None:
+    """The caller holds the candidate's row. Rules are read afresh: one may just have changed."""
+    rows = Candidate.objects.filter(pk=candidate.pk).order_by("votes__pk")
+    voter = "votes__grade", "votes__by_expert", "votes__grader__excluded", "votes__grader__counts"
+    found = list(rows.values_list(*(f"campaign__{field}" for field in (*RULE, *CROWD_RULE)), *GIVEN, *voter))
+    first = iter(found[0])
+    rules = Rule(*islice(first, len(RULE))), CrowdRule(*islice(first, len(CROWD_RULE)))
+    cast = [
+        (grade, by_expert, None if excluded else Skill.of(counts))
+        for *_, grade, by_expert, excluded, counts in found
+        if grade
+    ]
+    standing = _standing(*rules, list(islice(first, len(GIVEN))), cast)
+    update_rows(Candidate, DERIVED, [(*standing, candidate.pk)])
+    if standing[STATUS] == Status.ACCEPTED != candidate.status:
+        order_models(campaign, [candidate.pk])
+
+
+@transaction.atomic
+def recount_all(campaign: Campaign) -> Moves:
+    """Graders are held before candidates, as in a vote, so that neither waits for the other for ever."""
+    campaign = campaign.locked()
+    skills = {member.pk: None if member.excluded else member.skill for member in _recount_graders(campaign)}
+    held = Candidate.objects.filter(campaign=campaign).select_for_update(no_key=True, of=["self"])
+    stored = {row[0]: row[1:] for row in held.order_by("pk").values_list("pk", *GIVEN, *DERIVED)}
+    votes = Vote.objects.filter(candidate__campaign=campaign).order_by("candidate", "pk")
+    cast: dict[int, list[Cast]] = defaultdict(list)
+    for pk, own in groupby(
+        votes.values_list("candidate", "grader", "grade", "by_expert").iterator(20_000), itemgetter(0)
+    ):
+        cast[pk] = [(grade, by_expert, skills.get(grader, NEWCOMER)) for _, grader, grade, by_expert in own]
+
+    rules, changed = (campaign.rule, campaign.crowd_rule), []
+    moves: Moves = Counter()
+    for pk, row in stored.items():
+        old, new = row[len(GIVEN) :], _standing(*rules, row[: len(GIVEN)], cast[pk])
+        if new != old:
+            changed.append((*new, pk))
+            moves[old[STATUS], str(new[STATUS])] += 1
+            moves[f"{old[CROWD_STATUS]} with volunteers", f"{new[CROWD_STATUS]} with volunteers"] += 1
+    update_rows(Candidate, DERIVED, changed)
+    order_models(campaign)
+    return Counter({(old, new): count for (old, new), count in moves.items() if old != new})
+
+
+def _recount_graders(campaign: Campaign) -> Iterable[Member]:
+    members = campaign.members.select_for_update(no_key=True).order_by("pk").in_bulk()
+    for member in members.values():
+        member.counts, member.n_votes = no_counts(), 0
+    kinds = Vote.objects.filter(candidate__campaign=campaign).values_list(
+        "grader", "candidate__truth", "grade"
+    )
+    for grader, truth, grade, votes in kinds.annotate(Count("pk")):
+        if grader in members:
+            members[grader].count(truth, grade, votes)
+    update_rows(
+        Member, ("counts", "n_votes"), [(each.counts, each.n_votes, each.pk) for each in members.values()]
+    )
+    return members.values()
+
+
+def _standing(rule: Rule, crowd_rule: CrowdRule, given: Sequence[Any], cast: list[Cast]) -> tuple[Any, ...]:
+    """Values for DERIVED. A candidate with votes also comes back, if a raised threshold had withdrawn it."""
+    priority, override, withdrawn, training_copy = given
+    panel = [grade for grade, by_expert, skill in cast if skill and by_expert]
+    evidence = [
+        skill.evidence[GRADES.index(grade)] for grade, by_expert, skill in cast if skill and not by_expert
+    ]
+    tally, belief = rule.tally(panel), crowd_rule.belief(priority if priority >= 0 else None, evidence)
+    survived = belief.crowd_status in (CrowdStatus.PROMOTED, CrowdStatus.UNDECIDED)
+    return (
+        *(tally._replace(status=override) if override else tally),
+        *belief,
+        len(cast),
+        survived or bool(panel or training_copy),
+        withdrawn and not (cast or override),
+    )

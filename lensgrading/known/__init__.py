@@ -1,0 +1,1 @@
+"""Lenses that were known before, and what the search made of them."""

@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from lensgrading.backups import back_up
+from lensgrading.management import base
+
+
+class Command(base.Command):
+    help = "Write the database and all stored files to one archive, while the site runs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="a zip archive")
+
+    def handle(self, **options: Any) -> None:
+        base.prepare_database()
+        self.say(back_up(options["file"]))

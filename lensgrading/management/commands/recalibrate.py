@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from lensgrading.errors import InputError
+from lensgrading.management import base
+from lensgrading.management.surveys import add_survey_option, choose_survey
+
+
+class Command(base.Command):
+    help = "Rescale the modeller's errors to match lenses of known parameters."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="the lenses' cutouts")
+        parser.add_argument("--reference", type=Path, required=True, metavar="FILE", help="their parameters")
+        add_survey_option(parser)
+        parser.add_argument("--weights", type=Path, metavar="FILE", help="by default, the shipped ones")
+        target = parser.add_mutually_exclusive_group(required=True)
+        target.add_argument("--output", type=Path, metavar="FILE", help="new weights, for model --weights")
+        target.add_argument("--campaign", metavar="NAME", help="use them there, and model its lenses again")
+
+    def handle(self, **options: Any) -> None:
+        from inference.modeller.posterior import shipped_weights
+        from lensgrading.modelling.orders import model_again
+        from lensgrading.surveys.recalibration import recalibrate
+
+        campaign = base.existing_campaign(options["campaign"]) if options["campaign"] else None
+        survey = campaign.survey if campaign else choose_survey(options["survey"], options["paths"])[0]
+        output = campaign.modeller_path if campaign else options["output"]
+        if not output.parent.is_dir():
+            raise InputError(f"{output}: its folder does not exist")
+        weights = options["weights"] or shipped_weights(survey.finder)
+        for name, factor in recalibrate(
+            options["paths"], options["reference"], survey, weights, output
+        ).items():
+            self.say(f"The network's errors of {name} are now {factor:.2f} times as large.")
+        if campaign:
+            model_again(campaign)
+            self.run_follow_ups(campaign)

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from inference import train_modeller
+from lensgrading.errors import InputError
+from lensgrading.management import base
+
+
+class Command(base.Command):
+    help = "Train a modeller from scratch; run it again to resume."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        train_modeller.add_arguments(parser)
+
+    def handle(self, **options: Any) -> None:
+        try:
+            train_modeller.train(Namespace(**options))
+        except ValueError as error:
+            raise InputError(str(error)) from error

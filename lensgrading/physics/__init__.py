@@ -1,0 +1,1 @@
+"""Checking a lens model against the dynamics of its galaxy."""

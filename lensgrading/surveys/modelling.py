@@ -1,0 +1,163 @@
+"""From a stamp to a lens model: the network, the refinement, and the verdict on both."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from inference.hardware import one_thread
+from inference.modeller.posterior import Modeller, Posterior
+from inference.refinement.fit import Fit, refine
+from inference.refinement.portrait import critical_curve_and_caustic, panels
+from inference.refinement.verdict import OK, verdict
+from inference.refinement.window import Window
+from inference.usability import skip_reasons
+from lensgrading.surveys.lens_model import PARAMETER_COLUMNS, Advice, Components, Light, Mass, Modelled
+from lensgrading.surveys.stamp import BandStamp, Geometry, Stamp
+from simulation.observing import Seeing, psf_width
+from simulation.parameters import EINSTEIN_RADIUS, FLUX, LIGHT_SHAPE, MASS_SHAPE, SHEAR, SOURCE
+from simulation.survey import Survey
+
+NO_ADVICE = Advice()
+ADVICE_DOUBT = 0.05  # of a starting radius
+ASSUMED_PSF = {
+    "typical": "the survey's typical PSF",
+    "header": "a Moffat PSF of the header's seeing",
+    "stars": "a Moffat PSF of the stars' seeing",
+}
+
+
+def model_stamp(
+    stamp: Stamp, survey: Survey, modeller: Modeller, *, refined: bool = True, advice: Advice = NO_ADVICE
+) -> Modelled:
+    band, scale = survey.detection_band, stamp.geometry.pixel_scale
+    if band not in stamp.bands:
+        return Modelled({"model_status": f"no {band} image"})
+    masked = _masked_by(advice, stamp.geometry, len(stamp.bands[band].flux))
+    pixels = {name: _pixels(image, masked) for name, image in stamp.bands.items()}
+    reasons = {name: skip_reasons(flux[None], scale)[0] for name, flux in pixels.items()}
+    if reasons[band]:
+        return Modelled({"model_status": reasons[band]})
+
+    usable = [band, *(name for name in pixels if name != band and not reasons[name])]
+    (window, unit), *others = (
+        Window.of(
+            pixels[name], torch.tensor(stamp.bands[name].noise), torch.tensor(stamp.bands[name].psf), scale
+        )
+        for name in usable
+    )
+    # Its many small operations gain nothing from more threads, and stall when the cores are busy.
+    with one_thread():
+        guess = modeller.posterior(pixels[band][None] / unit, scale, torch.tensor([window.blur])).of(0)
+        start = _advised(guess, advice)
+        fit = refine([window, *(other for other, _ in others)], start) if refined else None
+    trained_for = modeller.network.survey
+    typical = Seeing.typical(trained_for.detection_only()).kernels(trained_for.pixel_scale)
+    status = verdict(
+        start, fit, trained_for, window.blur / float(psf_width(typical) * trained_for.pixel_scale)
+    )
+
+    sky = OnSky(stamp.geometry, len(masked) // 2, unit, stamp.bands[band].calibration.zero_point)
+    network = sky.columns(
+        guess.mean, err=guess.total, err_aleatoric=guess.aleatoric, err_epistemic=guess.epistemic
+    )
+    fitted = sky.columns(fit.parameters, err=fit.errors) if fit else {}
+    columns: dict[str, float | str | None] = {
+        **(fitted if status == OK else sky.columns(guess.mean, err=guess.total)),
+        **{f"bnn_{name}": value for name, value in network.items()},
+        **{f"fit_{name}": value for name, value in fitted.items()},
+        "model_status": status,
+        "model_gain": round(fit.evidence.gain, 1) if fit else None,
+        "model_assumes": _assumptions(stamp.bands[band]),
+        "model_weights": modeller.identity,
+    }
+    return Modelled(columns, _components(fit, band, unit), panels(fit)) if fit else Modelled(columns)
+
+
+def _pixels(image: BandStamp, masked: np.ndarray) -> Tensor:
+    return torch.tensor(np.where(image.mask | masked, np.float32("nan"), image.flux))
+
+
+def _masked_by(advice: Advice, geometry: Geometry, size: int) -> np.ndarray:
+    x, y = np.tensordot(
+        geometry.axes, np.indices((size, size))[::-1] - np.reshape(geometry.origin, (2, 1, 1)), 1
+    )
+    return np.any(
+        [x > np.inf, *(np.hypot(x - at_x, y - at_y) < radius for at_x, at_y, radius in advice.masks)], 0
+    )
+
+
+def _advised(guess: Posterior, advice: Advice) -> Posterior:
+    if advice.starting_radius is None:
+        return guess
+    mean, aleatoric = guess.mean.clone(), guess.aleatoric.clone()
+    mean[EINSTEIN_RADIUS], aleatoric[EINSTEIN_RADIUS] = (
+        advice.starting_radius,
+        ADVICE_DOUBT * advice.starting_radius,
+    )
+    # The network took other light for the arcs, so its maps would mislead.
+    return guess._replace(
+        mean=mean, aleatoric=aleatoric, lensed=guess.lensed.clamp(min=0.2), foreign=guess.foreign * 0
+    )
+
+
+def _components(fit: Fit, band: str, unit: float) -> Components:
+    galaxy, *sources = (
+        Light(unit * float(flux), *map(float, shape)) for flux, *shape in (fit.galaxy, *fit.sources)
+    )
+    width = len(fit.window.flux) * fit.window.pixel_scale
+    return Components(
+        band, Mass(*map(float, fit.lens)), galaxy, sources, width, *critical_curve_and_caustic(fit.lens)
+    )
+
+
+def _assumptions(image: BandStamp) -> str:
+    calibration = image.calibration
+    noise = "the stamp's measured noise" if calibration.noise_origin == "measured" else None
+    return " and ".join(filter(None, [ASSUMED_PSF.get(calibration.psf_origin), noise]))
+
+
+@dataclass(frozen=True)
+class OnSky:
+    """From the stamp's middle pixel, columns and noise to the sky's axes and the image's unit."""
+
+    geometry: Geometry
+    middle: int
+    unit: float
+    zero_point: float | None
+
+    def columns(self, parameters: Tensor, **errors: Tensor) -> dict[str, float | None]:
+        values, flux = parameters.tolist(), float(parameters[FLUX])
+        values[SOURCE] = self._source(complex(*values[SOURCE]), complex(*values[SHEAR]))
+        for pair in (MASS_SHAPE, SHEAR, LIGHT_SHAPE):
+            values[pair] = self._shape(*values[pair])
+        known = self.zero_point is not None
+        values[FLUX] = (self.zero_point or 0) - 2.5 * math.log10(flux * self.unit) if known else math.nan
+        kinds = {"": values}
+        for kind, error in errors.items():
+            kinds[f"_{kind}"] = error.tolist()
+            kinds[f"_{kind}"][FLUX] *= 2.5 / math.log(10) / flux if known else math.nan
+        return {
+            f"{name}{kind}": float(f"{value:.6g}") if math.isfinite(value) else None
+            for kind, numbers in kinds.items()
+            for name, value in zip(PARAMETER_COLUMNS, numbers, strict=True)
+        }
+
+    @property
+    def _turn(self) -> complex:
+        column = complex(self.geometry.axes[0][0], self.geometry.axes[1][0])
+        return column / abs(column)
+
+    def _shape(self, e1: float, e2: float) -> tuple[float, float]:
+        turned = complex(e1, e2) * self._turn**2
+        return turned.real, turned.imag
+
+    def _source(self, place: complex, shear: complex) -> tuple[float, float]:
+        """A position behind that shear, whose centre moves to the origin with it."""
+        origin = (
+            complex(*self.geometry.origin) - complex(self.middle, self.middle)
+        ) * self.geometry.pixel_scale
+        moved = (place - origin + shear * origin.conjugate()) * self._turn
+        return moved.real, moved.imag

@@ -1,0 +1,52 @@
+"""A user's table of known lens parameters, beside the models of the same lenses."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from inference.modeller.metrics import Recovery, Values
+from lensgrading.errors import InputError
+from lensgrading.surveys.lens_model import PARAMETER_COLUMNS
+from lensgrading.surveys.recognition import stem_of
+from lensgrading.surveys.table import read_table
+
+KEY = {"file or id": ("file", "id", "name")}
+AXIS_RATIOS = ("mass_axis_ratio", "light_axis_ratio")
+Rows = Sequence[Mapping[str, Any]]
+
+
+def read_references(path: Path, rows: Rows) -> dict[str, Values]:
+    """Each parameter that the table has, in the order of the rows, with NaN for lenses that it lacks."""
+    table = read_table(path, KEY)
+    places = {
+        stem_of(name): place for place, name in enumerate(table.texts(table.find(KEY["file or id"]) or 0))
+    }
+    found = [places.get(row["id"], places.get(stem_of(row["file"]), -1)) for row in rows]
+    columns = {name: table.find([name]) for name in (*PARAMETER_COLUMNS, *AXIS_RATIOS)}
+    references = {
+        name: np.append(table.numbers(column), np.nan)[found]
+        for name, column in columns.items()
+        if column is not None
+    }
+    if not any(np.isfinite(values).any() for values in references.values()):
+        raise InputError(
+            f"{path}: no row names one of these lenses and gives a column such as einstein_radius"
+        )
+    return references
+
+
+def column_of(rows: Rows, name: str) -> Values:
+    if name.endswith("_axis_ratio"):
+        modulus = np.hypot(*(column_of(rows, name.replace("axis_ratio", part)) for part in ("e1", "e2")))
+        return (1 - modulus) / (1 + modulus)
+    return np.array([row.get(name) for row in rows], float)
+
+
+def recoveries(references: Mapping[str, Values], rows: Rows, prefix: str = "") -> dict[str, Recovery]:
+    each = {
+        name: Recovery.of(truth, column_of(rows, prefix + name), column_of(rows, f"{prefix}{name}_err"))
+        for name, truth in references.items()
+    }
+    return {name: recovery for name, recovery in each.items() if len(recovery.truth)}

@@ -1,0 +1,1 @@
+"""Writing tables of any length in bounded memory."""

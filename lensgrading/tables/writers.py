@@ -1,0 +1,55 @@
+"""Writing a table in the format that its file's suffix names."""
+
+from collections.abc import Collection, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from django.utils.module_loading import import_string
+
+from lensgrading.errors import InputError
+from lensgrading.files import replacing
+from lensgrading.tables.columns import Column, Contents, Rows
+
+
+class Format(NamedTuple):
+    label: str
+    writer: str  # by name, since most load astropy
+
+
+FORMATS = {
+    "csv": Format("CSV", "delimited.write_csv"),
+    "ecsv": Format("ECSV", "delimited.write_ecsv"),
+    "fits": Format("FITS", "binary.write_fits"),
+    "vot": Format("VOTable", "marked_up.write_votable"),
+    "parquet": Format("Parquet", "binary.write_parquet"),
+    "mrt": Format("MRT", "marked_up.write_mrt"),
+    "tex": Format("LaTeX", "marked_up.write_latex"),
+}
+
+
+def suffix_of(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
+
+
+def check_output(path: Path, suffixes: Collection[str]) -> None:
+    if suffix_of(path) not in suffixes:
+        raise InputError(
+            f"{path}: the name must end in {'one of ' * (len(suffixes) > 1)}.{', .'.join(suffixes)}"
+        )
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(
+            f"{path}: {'a folder, not a file' if path.is_dir() else 'its folder does not exist'}"
+        )
+
+
+def write_table(
+    path: Path, columns: Sequence[Column], rows: Rows, provenance: Mapping[str, str] | None = None
+) -> None:
+    """An earlier file of that name stays whole if the writing fails."""
+    check_output(path, FORMATS)
+    contents = Contents(
+        columns, rows, {"creator": f"lensgrading {version('lensgrading')}", **(provenance or {})}
+    )
+    with replacing(path) as unfinished:
+        import_string(f"lensgrading.tables.{FORMATS[suffix_of(path)].writer}")(unfinished, contents)

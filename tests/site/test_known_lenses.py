@@ -1,0 +1,49 @@
+import numpy as np
+from safetensors.numpy import load_file
+
+from lensgrading.campaigns.models import Campaign, Source
+from lensgrading.known.report import losses
+from tests.site.conftest import api, command, exported, import_text
+
+
+def test_each_known_lens_is_traced_to_its_stage_whichever_is_imported_first(kids_tile, root):
+    command("import_tiles", kids_tile, "--campaign", "mock", "--selection", "bright-galaxy")
+    campaign, rows = Campaign.objects.get(name="mock"), exported("mock", "--all-sources")
+    removed = load_file(campaign.tiles.get().removed_sources_path)
+    kept = np.array([[float(row["ra"]), float(row["dec"])] for row in rows])
+    cut = max(zip(removed["ra"], removed["dec"], strict=True), key=lambda at: np.hypot(*(kept - at).T).min())
+    places = [*kept[[0, 1, 2, -1]], cut, (1, 1)]
+    text = "name,RA [deg],DEC [deg],ref\n" + "".join(
+        f"L{n},{ra},{dec + 1e-4},Paper {n}\n" for n, (ra, dec) in enumerate(places)
+    )
+    votes = [f"{rows[0]['id']},{n},sure" for n in range(2)] + [f"{rows[1]['id']},{n},no" for n in range(7)]
+    import_text("import_votes", "\n".join(["id,grader,grade", *votes]), "mock")
+
+    report = import_text("import_known", text + "dirty,12:99:xx,-,\nfar,10,95,\n", "mock")
+    assert "6 known lenses read. 2 rows have no usable position" in report
+    assert list(losses(campaign).values()) == [0, 1, 1, 1, 1, 1]
+    best = exported("mock")[0]
+    assert (best["known_lens"], best["known_reference"], best["known_separation"]) == (
+        "L0",
+        "Paper 0",
+        "0.36",
+    )
+    assert api(root, "get", campaign, "candidates/", {"known": "yes"}).json()["count"] == 3
+    assert "Paper 4" in root.get(f"/campaigns/{campaign.pk}/known/").text
+
+    later = Campaign.objects.create(name="later", survey_name="kids")
+    for _ in range(2):
+        import_text("import_known", text, "later")
+    command("import_tiles", kids_tile, "--campaign", "later", "--selection", "bright-galaxy")
+    assert list(losses(later).values()) == [0, 1, 1, 0, 3, 0]
+
+
+def test_lenscat_is_read_whole(campaign, shared):
+    Source.objects.filter(survey_id="a").update(ra=2.83435, dec=-8.7643)
+    assert "32,838 known lenses read" in command(
+        "import_known", shared / "tables" / "lenscat.csv", "--campaign", "south"
+    )
+    assert (exported("south")[0]["known_lens"], exported("south")[0]["known_separation"]) == (
+        "J0011-0845",
+        "0.0",
+    )

@@ -1,0 +1,182 @@
+import json
+import math
+
+import pytest
+from django.test import Client
+
+from lensgrading.accounts.models import User
+from lensgrading.campaigns.models import Campaign, Candidate, Member, Role
+from lensgrading.crowd.posterior import CrowdRule, logit
+from lensgrading.crowd.skill import learnt_skill
+from lensgrading.grading.models import Lease, Vote
+from lensgrading.grading.standings import recount_all
+from tests.site.conftest import api, candidate, command, exported, finish_jobs, ids, offered, signed_in, vote
+
+PASSWORD = {"password1": "a long enough phrase", "password2": "a long enough phrase"}
+SKILLED = [[0, 0, 0], [28, 2, 0], [0, 1, 29]]
+
+
+@pytest.fixture
+def public(campaign):
+    Campaign.objects.update(public=True)
+    campaign.refresh_from_db()
+    return campaign
+
+
+def guest_in(campaign):
+    client = Client()
+    assert client.post(f"/campaigns/{campaign.pk}/welcome/").url.endswith("/grade/")
+    client.member = Member.objects.latest("pk")
+    return client
+
+
+def skilled(name, campaign):
+    client = signed_in(name, campaign, Role.VOLUNTEER)
+    Member.objects.filter(pk=client.member.pk).update(counts=SKILLED)
+    return client
+
+
+def test_skill_starts_at_the_prior_and_follows_the_training_images():
+    newcomer, good = learnt_skill((0, 0, 0), (0, 0, 0)), learnt_skill(*map(tuple, SKILLED[1:]))
+    careless, contrary = learnt_skill((30, 30, 30), (30, 30, 30)), learnt_skill((0, 1, 29), (28, 2, 0))
+    assert good.evidence[0] > newcomer.evidence[0] > 0 > newcomer.evidence[2] > good.evidence[2]
+    assert max(map(abs, careless.evidence)) < 0.06
+    assert contrary.evidence[0] < 0 < contrary.evidence[2]
+    assert (good.is_skilled, newcomer.is_skilled, careless.is_skilled) == (True, False, False)
+
+
+def test_the_finder_moves_the_prior_no_further_than_votes_can_undo():
+    rule = CrowdRule()
+    assert rule.prior(None) == rule.prior(0.5) == pytest.approx(logit(5e-4))
+    assert rule.prior(0.75) - rule.prior(0.5) == pytest.approx(math.log(3))
+    sure, _, no = learnt_skill(*map(tuple, SKILLED[1:])).evidence
+    assert rule.belief(1.0, [no] * 4).crowd_status == "rejected"
+    assert rule.belief(0.0, [sure] * 3).crowd_status == "promoted"
+    assert rule.belief(0.5, [-99]).crowd_status == "open"
+    assert rule.belief(0.5, [0] * rule.most_views).crowd_status == "undecided"
+
+
+def test_survivors_go_to_the_panel_and_volunteers_never_enter_the_score(public, bob):
+    assert offered(bob, public) == []
+    for name in ("erin", "frank", "grace"):
+        volunteer = skilled(name, public)
+        vote(volunteer, public, "b", "sure")
+        vote(volunteer, public, "d", "no")
+    assert ids(offered(bob, public)) == "b"
+    assert ids(offered(guest_in(public), public)) == "ac"
+    vote(bob, public, "b", "maybe")
+    rows = {
+        row["id"]: (row["score"], row["n_sure"], row["crowd_status"], row["n_volunteer_votes"])
+        for row in exported("south")
+    }
+    assert (rows["b"], rows["d"], rows["a"]) == (
+        ("4", "0", "promoted", "3"),
+        ("0", "0", "rejected", "3"),
+        ("0", "0", "", "0"),
+    )
+
+
+def test_hard_cases_go_first_to_the_skilled_and_last_to_others(public):
+    vote(guest_in(public), public, "b", "sure")
+    for client, order in ((skilled("erin", public), "bacd"), (guest_in(public), "acdb")):
+        Lease.objects.all().delete()
+        assert ids(offered(client, public)) == order
+
+
+def test_a_guest_keeps_their_votes_on_signing_up_and_only_then_can_join_the_panel(public, alice):
+    guest = guest_in(public)
+    vote(guest, public, "a", "sure")
+    assert "Sign up first" in guest.post(f"/join/{public.invitation}/", follow=True).text
+    assert api(alice, "patch", public, f"members/{guest.member.pk}/", {"role": "grader"}).status_code == 400
+    assert "already exists" in guest.post("/accounts/keep/", {"username": "ALICE"} | PASSWORD).text
+    guest.post("/accounts/keep/", {"username": "erin"} | PASSWORD)
+    guest.post(f"/join/{public.invitation}/")
+    kept = Vote.objects.get()
+    assert (kept.grader.name, kept.grader.role, kept.grader.user.is_guest) == ("erin", "grader", False)
+    recount_all(public)
+    assert candidate(public, "a").score == 0
+    assert Client().post("/accounts/login/", {"login": "erin", "password": PASSWORD["password1"]}).url == "/"
+
+
+def test_guests_are_made_only_so_fast(public):
+    answers = [Client().post(f"/campaigns/{public.pk}/welcome/") for _ in range(61)]
+    assert ("Too many requests" in answers[-1].text, User.objects.count()) == (True, 60)
+
+
+def test_people_take_their_data_and_leave_anonymous_votes(campaign, alice, bob):
+    token = candidate(campaign, "a").token
+    api(bob, "post", campaign, "votes/", {"candidate": token, "grade": "sure", "note": "bob was here"})
+    api(bob, "post", campaign, f"candidates/{token}/comments/", {"text": "bob again"})
+    (own,) = json.loads(bob.get("/accounts/data/").content)["campaigns"]
+    assert (own["votes"][0]["note"], own["comments"][0]["text"]) == ("bob was here", "bob again")
+    bob.post("/accounts/delete/", {"sure": "on"})
+    assert (User.objects.filter(username="bob").exists(), candidate(campaign, "a").score) == (False, 10)
+    for page in (f"results/{token}/", "members/", "dashboard/", "exports/votes.csv?names=real"):
+        assert b"bob" not in alice.get(f"/campaigns/{campaign.pk}/{page}").getvalue()
+    assert signed_in("erin").post(f"/join/{Vote.objects.get().grader.invitation}/").status_code == 404
+
+
+@pytest.fixture
+def trained(kids_tile, root, monkeypatch):
+    monkeypatch.setattr("lensgrading.crowd.training_images.MADE_TOGETHER", 20)
+    command("import_tiles", kids_tile, "--campaign", "mock", "--selection", "bright-galaxy")
+    campaign = Campaign.objects.get(name="mock")
+    api(root, "patch", campaign, "", {"public": True, "top_n": 12})
+    finish_jobs()
+    campaign.refresh_from_db()
+    return campaign
+
+
+def test_training_images_cannot_be_told_apart_before_the_vote(trained):
+    guest, prefix = guest_in(trained), f"/campaigns/{trained.pk}"
+    queue = api(guest, "get", trained, "queue/", {"count": 24}).json()
+    subjects = offered(guest, trained, 24)
+    assert {each.truth for each in subjects} == {None, True, False}
+
+    def seen(entry):
+        token = entry["candidate"]
+        pages = [
+            entry["pixels"],
+            *entry["pictures"].values(),
+            f"{prefix}/stamps/{token}/answer",
+            f"{prefix}/grades/{token}/",
+        ]
+        answers = [guest.get(page) for page in (*pages, f"/api/v1{prefix}/candidates/{token}/comments/")]
+        return json.dumps(entry).replace(token, ""), *(
+            (each.status_code, len(each.content), *each.headers) for each in answers
+        )
+
+    assert len({seen(entry) for entry in queue["next"]}) == 1
+    api(guest, "delete", trained, "queue/")
+    assert api(guest, "get", trained, "queue/", {"count": 24}).json() == queue
+
+
+def test_training_gives_feedback_teaches_skill_and_stays_out_of_results(trained, root):
+    guest, before = guest_in(trained), exported("mock", "--all-sources")
+    for image in trained.training_images:
+        ballot = {"candidate": image.token, "grade": "sure" if image.truth else "no"}
+        feedback = api(guest, "post", trained, "votes/", ballot).json()["feedback"]
+        assert (feedback["is_lens"], guest.get(feedback["answer"]).status_code) == (image.truth, 200)
+    assert api(guest, "put", trained, f"votes/{image.token}/", {"grade": "maybe"}).status_code == 400
+    recount_all(trained)
+    assert Member.objects.get(pk=guest.member.pk).counts == [[0, 0, 0], [10, 0, 0], [0, 0, 10]]
+    assert exported("mock", "--all-sources") == before
+    assert exported("mock", "--what", "votes") == []
+    completeness = api(root, "get", trained, "dashboard/").json()["completeness"]
+    assert [(sum(each["votes"] for each in bins), bins[0]["found"]) for bins in completeness.values()] == [
+        (10, 1)
+    ] * 2
+
+
+def test_cutouts_alone_give_training_images_and_a_marked_candidate_is_a_copy(lenses, root, monkeypatch):
+    monkeypatch.setattr("lensgrading.crowd.training_images.MADE_TOGETHER", 4)
+    api(root, "patch", lenses, "", {"public": True})
+    finish_jobs()
+    lens = candidate(lenses, "ring_1")
+    api(root, "put", lenses, f"candidates/{lens.token}/lesson/", {"is_lens": True, "text": "A fine ring"})
+    assert lenses.training_images.count() == 5
+    guest = guest_in(lenses)
+    assert lens not in offered(guest, lenses, 20)
+    ballot = {"candidate": Candidate.subjects.get(copy_of=lens).token, "grade": "no"}
+    assert api(guest, "post", lenses, "votes/", ballot).json()["feedback"]["text"] == "A fine ring"
+    assert candidate(lenses, "ring_1").n_votes == 2
