@@ -1,73 +1,60 @@
-"""Pages, votes and exports on SQLite, for a campaign of made-up rows.
+"""Every page, API route and export of a large campaign. Usage: python -m benchmarks.pages SOURCES"""
 
-Usage: python -m benchmarks.pages SOURCES. A tenth are candidates, and half of those have a full panel.
-"""
-
-import os
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
-import django
-import numpy as np
-
+from benchmarks.large_campaign import large_campaign
 from benchmarks.timing import best_seconds, time_command
 
-PAGES = ("", "results/", "results/?page=999999", "candidates/", "members/")
+PAGES = """
+    / grade/ grades/ grades/{token}/ results/ results/?page={middle} results/?page=999999
+    results/?view=gallery
+    results/?sort=-model_gain results/?sort=ra results/?status=accepted&model=ok results/?search=9999
+    results/?search=J2300-3000 results/?ra=10&dec=-30&radius=3600 results/?known=no results/{token}/
+    results/{token}/stamp.fits stamps/{token}/colour.png dashboard/ import/ jobs/ jobs/recent/ candidates/
+    candidates/cost/?finder_threshold=0.95 finder/ rule/ volunteers/ members/ changes/ known/
+"""
+ROUTES = """
+    queue/ votes/ candidates/ candidates/?page=20 candidates/{token}/ members/ dashboard/ jobs/ known-lenses/
+"""
+EXPORTS = (
+    ("table.csv",),
+    ("table.fits",),
+    ("table.parquet",),
+    ("table.vot",),
+    ("all.csv", "--all-sources"),
+    ("votes.csv", "--what", "votes"),
+)
 
 
-def fill(count: int, votes: Path) -> None:
-    from lensgrading.campaigns.candidates import choose_candidates
-    from lensgrading.campaigns.models import Campaign, Source
-
-    campaign = Campaign.objects.create(name="timed", survey_name="kids", finder_threshold=0.9)
-    rows = np.random.default_rng(0).random((count, 3)).tolist()
-    Source.objects.bulk_create(
-        Source(campaign=campaign, survey_id=str(number), ra=360 * ra, dec=-dec, finder_score=score)
-        for number, (ra, dec, score) in enumerate(rows)
-    )
-    choose_candidates(campaign)
-    campaign.candidates.update(has_stamp=True, stamp_is_current=True)
-    graded = [number for number, row in enumerate(rows) if row[2] > 0.95]
-    votes.write_text("id,grader,grade\n" + "".join(f"{n},g{g},maybe\n" for n in graded for g in range(7)))
-
-
-def time_pages() -> None:
+def main(sources: int) -> None:
+    campaign = large_campaign(sources)
+    from django.conf import settings
     from django.test import Client
 
-    from lensgrading.accounts.links import first_admin
+    from lensgrading.campaigns.models import Role
 
+    admin = campaign.members.earliest("pk")
+    campaign.members.filter(pk=admin.pk).update(role=Role.ADMIN)
     client = Client(SERVER_NAME="localhost")
-    client.force_login(first_admin())
-    for page in PAGES:
-        assert client.get(f"/campaigns/1/{page}").status_code == 200
-        print(
-            f"/campaigns/1/{page}: {1000 * best_seconds(partial(client.get, f'/campaigns/1/{page}')):.0f} ms"
+    client.force_login(admin.user)  # type: ignore[arg-type]
+    best = campaign.candidates.order_by("-score", "-priority")[0]
+    root = f"/campaigns/{campaign.pk}/"
+    urls = [root, *(page if page == "/" else root + page for page in PAGES.split())]
+    urls += [f"/api/v1{root}{route}" for route in ("", *ROUTES.split())]
+    for url in urls:
+        get = partial(client.get, url.format(token=best.token, middle=sources // 1000))
+        assert get().status_code == 200, url
+        print(f"{1000 * best_seconds(get, 2):5.0f} ms  {url}", flush=True)
+    for points in (5, 4):
+        change = partial(client.patch, f"/api/v1{root}", {"maybe_points": points}, "application/json")
+        print(f"{best_seconds(change, 1):5.1f} s   a change of rule", flush=True)
+    for name, *options in EXPORTS if "--pages-only" not in sys.argv else ():
+        seconds, memory = time_command(
+            settings.HOME, "export", "large", "--output", settings.HOME / name, *options
         )
-    queue = client.get("/api/v1/campaigns/1/queue/").json()
-
-    def vote() -> None:
-        ballot = {"candidate": queue["next"][0]["candidate"], "grade": "no"}
-        queue.update(client.post("/api/v1/campaigns/1/votes/", ballot).json())
-
-    print(f"vote and next: {1000 * best_seconds(vote, 10):.0f} ms")
-
-
-def main(count: int, home: Path) -> None:
-    os.environ.update(LENSGRADING_HOME=str(home), DJANGO_SETTINGS_MODULE="lensgrading.settings")
-    time_command(home, "login_link")
-    django.setup()
-    fill(count, home / "votes.csv")
-    for arguments in (
-        ("import_votes", home / "votes.csv", "--campaign", "timed"),
-        ("export", "timed", "--all-sources", "--output", home / "all.csv"),
-        ("export", "timed", "--output", home / "candidates.fits"),
-    ):
-        print(f"{arguments[0]} {Path(str(arguments[-1])).name}: {time_command(home, *arguments)[0]:.1f} s")
-    time_pages()
+        print(f"{seconds:5.1f} s   export {name}, in {memory:.2f} GB", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(int(sys.argv[1]), Path(folder))
+    main(int(sys.argv[1]))

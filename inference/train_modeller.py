@@ -1,6 +1,7 @@
 """Train a modeller on simulations. Run the same command again to resume it."""
 
 import argparse
+from pathlib import Path
 
 from inference import training_command
 
@@ -10,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method", choices=("polar", "lemon"), default="polar", help="lemon is Busillo et al.'s ResNet-50"
     )
+    parser.add_argument("--start", type=Path, metavar="FILE", help="trained weights to go on from")
 
 
 def train(options: argparse.Namespace) -> None:
@@ -17,6 +19,8 @@ def train(options: argparse.Namespace) -> None:
     from inference.training import Recipe
 
     training = TRAININGS[options.method](Recipe(options.survey, options.rounds, options.seed))
+    if options.start:
+        training.start_from(options.start)
     training_command.run_with_progress(training, options.output)
 
 

@@ -1,6 +1,7 @@
 """Lensed images of clumpy, distant galaxies."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -27,11 +28,16 @@ class Arcs:
     partner: Partner  # without mass, unless the lens is in a group
 
 
-def sample_arcs(
-    survey: Survey, dice: Dice, groups: int = 0, radii: tuple[float, float, float] | None = None
-) -> Arcs:
+class Population(NamedTuple):
+    radii: tuple[float, float, float]  # as in EINSTEIN_RADII
+    large_share: float = 0.0  # of sources that are near and large, as spectroscopic searches find them
+    heaviest_partner: float = 0.5  # in the lens's Einstein radii
+
+
+def sample_arcs(survey: Survey, dice: Dice, groups: int = 0, population: Population | None = None) -> Arcs:
     """The first `groups` lenses have a second deflector."""
-    median, smallest, largest = radii or EINSTEIN_RADII[survey.finder]
+    population = population or Population(EINSTEIN_RADII[survey.finder])
+    median, smallest, largest = population.radii
     in_group = torch.arange(dice.count, device=dice.device)[:, None] < groups
     radius = median * dice.scatter(0.42) * torch.where(in_group, 1.5, 1)
     outside = (radius < smallest) | (radius > largest)
@@ -50,12 +56,13 @@ def sample_arcs(
     old = band_ratios(survey, OLD_STARS, redshift.clamp(max=1.3), dice.normal(0.2))
     colours = torch.lerp(young, old, dice.chance(0.15) * dice.uniform())
     partner = Partner(
-        in_group * radius * dice.uniform(0.15, 0.5), *dice.offset(radius * dice.uniform(0.5, 2))
+        in_group * radius * dice.uniform(0.15, population.heaviest_partner),
+        *dice.offset(radius * dice.uniform(0.5, 2)),
     )
-    return Arcs(lens, _clumpy_sources(lens, dice), colours, partner)
+    return Arcs(lens, _clumpy_sources(lens, population.large_share, dice), colours, partner)
 
 
-def _clumpy_sources(lens: Lens, dice: Dice) -> list[Sersic]:
+def _clumpy_sources(lens: Lens, large_share: float, dice: Dice) -> list[Sersic]:
     einstein_radius = lens.einstein_radius
     size = dice.log_uniform(0.05, 0.32) * einstein_radius.sqrt()
     # Compact sources far from the axis give two dots, which nobody can tell from neighbours.
@@ -66,6 +73,8 @@ def _clumpy_sources(lens: Lens, dice: Dice) -> list[Sersic]:
     size = torch.where(one_sided, einstein_radius * dice.uniform(0.1, 0.22), size)
     x, y = dice.offset(torch.where(one_sided, einstein_radius * dice.uniform(0.35, 0.85), distance))
     x, y = x + lens.x, y + lens.y
+    if large_share:
+        size = torch.where(dice.chance(large_share), einstein_radius * dice.uniform(0.18, 0.6), size)
     shares = dice.chance(0.6, CLUMPS) * dice.uniform(0.04, 0.3, CLUMPS)
 
     def shape() -> tuple[Tensor, Tensor]:

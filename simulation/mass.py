@@ -1,5 +1,6 @@
 """Deflection by a singular isothermal ellipsoid with external shear, in arcseconds."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -30,6 +31,16 @@ class Partner(NamedTuple):
         here = self.einstein_radius * torch.rsqrt((x - self.x) ** 2 + (y - self.y) ** 2 + SOFTENING_SQUARED)
         origin = self.einstein_radius / torch.hypot(self.x, self.y)
         return here * (x - self.x) + origin * self.x, here * (y - self.y) + origin * self.y
+
+
+def effective_einstein_radius(lens: Lens, partner: Partner) -> Tensor:
+    """The circle on which the pair's mean deflection equals the radius."""
+    angle = torch.arange(32, device=lens.x.device) * (math.pi / 16)
+    radius = lens.einstein_radius
+    for _ in range(6):
+        alpha_x, alpha_y = partner.deflection(radius * angle.cos(), radius * angle.sin())
+        radius = lens.einstein_radius + (alpha_x * angle.cos() + alpha_y * angle.sin()).mean(1, keepdim=True)
+    return radius
 
 
 def sie_deflection(

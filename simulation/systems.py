@@ -5,11 +5,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from simulation.arcs import draw_arcs, draw_partners, sample_arcs, visibility
+from simulation.arcs import Population, draw_arcs, draw_partners, sample_arcs, visibility
 from simulation.camera import Camera
 from simulation.canvas import any_orientation, pick_turned, reorient
 from simulation.dice import Dice
 from simulation.lens_galaxies import draw_smooth, draw_structured
+from simulation.mass import effective_einstein_radius
 from simulation.observing import psf_width
 from simulation.parameters import OF_LENSING, reorient_parameters
 from simulation.pointing import CENTRALS, FIELDS, draw_pointing
@@ -18,9 +19,9 @@ from simulation.survey import Survey
 
 # Median, smallest and largest, in arcseconds: those of lenses that graders accept.
 EINSTEIN_RADII = {"kids": (2.0, 0.8, 5.0), "euclid": (1.2, 0.35, 4.0)}
-ARC_VISIBILITY = (16.0, 400.0)
+ARC_VISIBILITY = (13.0, 400.0)
 # For each pointing.
-SMOOTH, STRUCTURED, ARCS, GROUPS, NOISES = 64, 40, 192, 10, 24
+SMOOTH, STRUCTURED, ARCS, GROUPS, NOISES = 64, 40, 192, 16, 24
 GALAXIES = SMOOTH + STRUCTURED
 ALONE_SHARE = 0.25
 SEEING_VARIATION = 1.4
@@ -103,14 +104,17 @@ class SystemMixer:
         smooth = draw_smooth(survey, grid, pointing.psf, dice.times(SMOOTH))
         structured = draw_structured(survey, grid, pointing.psf, dice.times(STRUCTURED))
         galaxies, light = map(torch.cat, zip(smooth, structured, strict=True))
-        arcs = sample_arcs(survey, dice.times(ARCS), GROUPS, EINSTEIN_RADII[survey.finder])
+        population = Population(EINSTEIN_RADII[survey.finder], large_share=0.25, heaviest_partner=0.8)
+        arcs = sample_arcs(survey, dice.times(ARCS), GROUPS, population)
         source, (shift_x, shift_y) = arcs.sources[0], pointing.shift
         position = source.x + shift_x * grid.pixel_scale, source.y + shift_y * grid.pixel_scale
         return (
             galaxies,
             light,
             draw_arcs(arcs, grid, pointing.psf),
-            torch.cat([*arcs.lens[:5], *position], dim=1),
+            torch.cat(
+                [effective_einstein_radius(arcs.lens, arcs.partner), *arcs.lens[1:5], *position], dim=1
+            ),
             draw_partners(arcs, GROUPS, grid, pointing.psf, dice),
             pointing.centrals,
             pointing.fields,

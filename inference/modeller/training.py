@@ -15,10 +15,11 @@ from inference.modeller.calibration import error_scales
 from inference.modeller.lemon import LemonNetwork
 from inference.modeller.network import PolarNetwork
 from inference.modeller.polar import to_polar
-from inference.modeller.posterior import Modeller, save_modeller
+from inference.modeller.posterior import NETWORKS, WEIGHTS_FORMAT, Modeller, save_modeller
 from inference.optimiser import Optimiser
 from inference.preprocess import Framed, frame
 from inference.training import Recipe, Training
+from inference.weight_files import load_weights
 from simulation.dice import Dice
 from simulation.systems import SystemMixer, Systems
 
@@ -31,6 +32,15 @@ MAP_IMPORTANCE = 4.0
 class ModellerTraining(Training[ModelNetwork]):
     lens_fraction = 0.86  # the others teach it what it cannot model
     calibration_steps = 0.5  # of a round
+
+    def start_from(self, weights: Path) -> None:
+        """Go on from trained weights, more gently."""
+        trained = load_weights(weights, WEIGHTS_FORMAT, NETWORKS)
+        if (trained.method, trained.survey) != (self.network.method, self.survey):
+            raise ValueError(f"{weights}: these are {trained.method} weights for {trained.survey.name}")
+        self.network.load_state_dict(trained.state_dict())
+        self.network.error_scale.fill_(1)
+        self.peak_learning_rate /= 3
 
     def new_network(self) -> ModelNetwork:
         return PolarNetwork(self.survey)

@@ -21,6 +21,7 @@ LENS, EACH_SOURCE = len(Lens._fields), CENTRE + PROFILE
 SOURCE_CENTRE, SOURCE_FLUX, SOURCE_SIZE = slice(LENS, LENS + CENTRE), LENS + CENTRE, LENS + CENTRE + 1
 REFINEMENT = (256, 64)
 DOUBT = 2.0  # times the network's errors, which are calibrated on simulations only
+TRUST = float(__import__("os").environ.get("T", 0.4))
 TRIALS, IMAGES_TRACED = 160, 3
 
 
@@ -42,20 +43,23 @@ def draw_arcs(parameters: Tensor, grid: Grid) -> Tensor:
     return draw_lensed(as_lens(parameters), as_sources(parameters), grid, REFINEMENT)
 
 
-def lensing_prior(guess: Posterior, centre: Tensor, window: Window, smallest_source: float) -> Prior:
+def lensing_prior(guess: Posterior, centre: Tensor, window: Window, *, rough: bool) -> Prior:
+    """A rough fit may stray further from the network, but cannot draw the smallest sources."""
     mean, error = guess.mean.tolist(), (DOUBT * guess.total).tolist()
     radius = mean[EINSTEIN_RADIUS]
+    spread = error[EINSTEIN_RADIUS] / radius + 0.03 if rough else error[EINSTEIN_RADIUS] / radius * TRUST
+    smallest_source = (0.6 if rough else 0.2) * window.pixel_scale
     loose = 0.015 * radius + 0.05 * window.blur
     lens = Prior.of(
         (
             math.log(radius),
-            error[EINSTEIN_RADIUS] / radius + 0.03,
+            spread,
             math.log(window.blur),
             math.log(window.radius),
         ),
         *(
-            (value, min(0.13, 0.02 + spread), -0.5, 0.5)
-            for value, spread in zip(mean[MASS_SHAPE], error[MASS_SHAPE], strict=True)
+            (value, min(0.13, 0.02 + each), -0.5, 0.5)
+            for value, each in zip(mean[MASS_SHAPE], error[MASS_SHAPE], strict=True)
         ),
         *((value, 0.04, -0.25, 0.25) for value in mean[SHEAR]),
         *((value, loose, value - 0.3 * radius, value + 0.3 * radius) for value in centre.tolist()),
@@ -79,7 +83,7 @@ def promising_starts(problem: Problem, guess: Posterior, images: Blobs, count: i
     """The network's answer, and the best of many lenses like it whose sources lie behind a bright blob."""
     prior, dice = problem.prior, Dice.seeded(0).times(TRIALS)
     spread = torch.zeros_like(prior.mean)
-    spread[:5], spread[SOURCE_SIZE] = prior.sigma[:5] / 2, 0.4
+    spread[:5], spread[SOURCE_SIZE] = prior.sigma[:5] / 2, 0.6
     spread[SOURCE_CENTRE] = guess.total[SOURCE]
     scatter = dice.noise(len(spread))
     scatter[:, 0] *= torch.where(dice.chance(0.25), 3, 1)[:, 0]

@@ -19,14 +19,17 @@ class Window:
     noise: Tensor
     psf: Tensor
     pixel_scale: float
+    lowest_sky: float  # zero in the image's own units, unless its darkest parts lie below that
 
     @classmethod
     def of(cls, flux: Tensor, noise: Tensor, psf: Tensor, pixel_scale: float) -> tuple["Window", float]:
         """From images with NaN where unknown. Also gives the window's unit of flux."""
         usable = flux.isfinite() & noise.isfinite() & (noise > 0)
         unit = float(noise[usable].median())
-        flux = (flux - flux[usable].quantile(0.1)) / unit
-        return cls(flux.where(usable, 0), (noise / unit).where(usable, torch.inf), psf, pixel_scale), unit
+        # The darkest sixth of empty sky lies one sigma below it.
+        level = float(flux[usable].quantile(0.16)) / unit + 1
+        flux, noise = (flux / unit - level).where(usable, 0), (noise / unit).where(usable, torch.inf)
+        return cls(flux, noise, psf, pixel_scale, min(-level, 0)), unit
 
     @property
     def grid(self) -> Grid:

@@ -3,42 +3,24 @@
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from lensgrading.surveys.composite import view_of
-from lensgrading.surveys.mock_stamps import blank_like, with_arcs, with_galaxy
+from lensgrading.surveys.mock_stamps import empty_sky, with_arcs, with_galaxy
 from lensgrading.surveys.pictures import picture, png
-from lensgrading.surveys.stamp import BandStamp, Calibration, Geometry, Stamp
+from lensgrading.surveys.stamp import Stamp
 from simulation.dice import Dice
-from simulation.observing import Seeing
 from simulation.survey import built_in_survey
 
 PIXELS = 91
 # Each picture's kind, and a seed that shows it well.
 PICTURES = {
-    "ring-lens": ("lens", 10), "arc-lens": ("lens", 20), "quad-lens": ("lens", 28),
+    "ring-lens": ("lens", 10), "arc-lens": ("lens", 30), "quad-lens": ("lens", 28),
     "plain": (None, 3), "spiral": ("spiral", 14), "ring": ("ring", 12), "merger": ("merger", 4),
 }  # fmt: skip
 
 
 def draw(kind: str | None, seed: int) -> Stamp:
-    survey, dice, empty = built_in_survey("euclid"), Dice.seeded(seed), np.zeros((PIXELS, PIXELS), np.float32)
-    bands = {
-        name: BandStamp(
-            empty,
-            empty,
-            empty > 0,
-            psf.numpy(),
-            Calibration(band.zero_point, band.sky_noise, "measured", "typical"),
-        )
-        for (name, band), psf in zip(
-            survey.bands.items(), Seeing.typical(survey).kernels(survey.pixel_scale), strict=True
-        )
-    }
-    geometry = Geometry(None, None, (PIXELS // 2, PIXELS // 2), (np.eye(2) * survey.pixel_scale).tolist())
-    galaxy = with_galaxy(
-        blank_like(Stamp(bands, geometry), survey, dice), None if kind == "lens" else kind, survey, dice
-    )
+    survey, dice = built_in_survey("euclid"), Dice.seeded(seed)
+    galaxy = with_galaxy(empty_sky(survey, PIXELS, dice), None if kind == "lens" else kind, survey, dice)
     return with_arcs(galaxy, survey, dice, (130, 200)).stamp if kind == "lens" else galaxy
 
 

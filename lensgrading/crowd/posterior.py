@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from django.db import models
 
-# The finder may move the log odds this far, which two or three good votes undo.
-FINDER_CAP = 2.0
-HARD_AFTER = 1  # views beyond the least, or any rise in its odds, make a candidate hard
+# The finder may move the log odds this far: one Sure undoes the first, and a few Nos the second.
+FINDER_DOWN, FINDER_UP = -1.5, 4.0
 
 
 class CrowdStatus(models.TextChoices):
@@ -32,10 +31,10 @@ UNSEEN = Belief(0, None, CrowdStatus.OPEN, False)
 @dataclass(frozen=True)
 class CrowdRule:
     base_rate: float = 5e-4
-    reject_below: float = 3e-5
-    promote_above: float = 0.1
+    reject_below: float = 2e-4
+    promote_above: float = 0.3
     least_views: int = 2
-    most_views: int = 15
+    most_views: int = 30
 
     def problem(self) -> str:
         if not self.reject_below < self.base_rate < self.promote_above:
@@ -43,7 +42,7 @@ class CrowdRule:
         return "" if self.least_views <= self.most_views else "The least views must not be above the most."
 
     def prior(self, finder_score: float | None) -> float:
-        moved = 0 if finder_score is None else max(-FINDER_CAP, min(FINDER_CAP, logit(finder_score)))
+        moved = 0 if finder_score is None else max(FINDER_DOWN, min(FINDER_UP, logit(finder_score)))
         return logit(self.base_rate) + moved
 
     def belief(self, finder_score: float | None, evidence: Sequence[float]) -> Belief:
@@ -56,7 +55,7 @@ class CrowdRule:
             status = CrowdStatus.PROMOTED
         elif views >= self.most_views:
             status = CrowdStatus.UNDECIDED
-        return Belief(views, log_odds, status, sum(evidence) > 0 or views > self.least_views + HARD_AFTER)
+        return Belief(views, log_odds, status, sum(evidence) > 0 or views > self.least_views)
 
 
 def logit(probability: float) -> float:

@@ -9,10 +9,10 @@ Counts = list[list[int]]
 Shares = tuple[float, ...]
 
 # A newcomer is believed to be a middling grader, as firmly as if seen on this many images of each kind.
-PRIOR_ON_LENSES, PRIOR_ON_OTHERS, PRIOR_IMAGES = (0.45, 0.3, 0.25), (0.07, 0.18, 0.75), 3
+PRIOR_ON_LENSES, PRIOR_ON_OTHERS, PRIOR_IMAGES = (0.6, 0.2, 0.2), (0.06, 0.16, 0.78), 8
 # Real lenses are harder than training images: this share of them is taken to look like nothing.
-HIDDEN_SHARE = 0.1
-SKILLED = 0.35  # bits a vote
+HIDDEN_SHARE = 0.15
+SKILLED = 0.42  # bits a vote
 
 
 class Skill(NamedTuple):

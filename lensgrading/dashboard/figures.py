@@ -16,7 +16,7 @@ from lensgrading.grading.rule import Grade
 
 RECENT_VOTES, RECENT_PERIOD, SHORTEST_PERIOD = 2_000, timedelta(days=7), timedelta(minutes=10)
 BINS = 4
-VIEWS_AT_FIRST = 5  # that a candidate is expected to need from volunteers, until some have retired
+VIEWS_AT_FIRST = 4  # that a candidate is expected to need from volunteers, until some have retired
 
 
 def dashboard_of(campaign: Campaign) -> dict[str, Any]:

@@ -37,10 +37,7 @@ def import_known_lenses(path: Path, campaign: Campaign) -> str:
 
     def texts(aliases: tuple[str, ...]) -> list[str]:
         cells = [""] * len(table) if (column := table.find(aliases)) is None else table.texts(column)
-        return [
-            "" if cell.casefold() in MISSING else CONTROL_CHARACTER.sub(" ", cell[:MAX_TEXT])
-            for cell in cells
-        ]
+        return [_tidied(cell) for cell in cells]
 
     names, references, remarks = texts(NAMES), texts(REFERENCES), {name: texts((name,)) for name in REMARKS}
 
@@ -67,3 +64,9 @@ def import_known_lenses(path: Path, campaign: Campaign) -> str:
         f" {len(table) - len(placed):,} rows have no usable position." if len(placed) < len(table) else ""
     )
     return f"{len(placed):,} known lenses read.{left_out}" + (f" The first: {faults[0]}" if faults else "")
+
+
+def _tidied(cell: str) -> str:
+    """Merged lists join their sources' cells by bars, with repeats and blanks."""
+    parts = (part.strip() for part in CONTROL_CHARACTER.sub(" ", cell[:MAX_TEXT]).split("|"))
+    return " | ".join(dict.fromkeys(part for part in parts if part.casefold() not in MISSING))

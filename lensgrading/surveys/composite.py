@@ -13,6 +13,7 @@ Plane = NDArray[np.floating]
 
 LEAST_WHITE, SUBTRACTED_WHITE = 40.0, 30.0  # noise levels; they keep the sky dark around a faint source
 CORE = 1.5  # arcsec in which the peak that sets white is sought
+LEAST_REACH = 15  # pixels
 SATURATION = 1.4
 BRIGHTEST = 6e4  # that half precision holds
 
@@ -20,7 +21,10 @@ BRIGHTEST = 6e4  # that half precision holds
 def view_of(stamp: Stamp, survey: Survey) -> View:
     scale = stamp.geometry.pixel_scale
     size = len(next(iter(stamp.bands.values())).flux)
-    margin = max(0, round((size - survey.field_of_view / scale) / 2))
+    # A small cutout comes padded with nothing, which would only make its picture smaller.
+    known = np.argwhere(np.any([np.isfinite(image.flux) for image in stamp.bands.values()], axis=0))
+    reach = int(abs(known - size // 2).max()) if len(known) else size
+    margin = max(0, round((size - survey.field_of_view / scale) / 2), size // 2 - max(reach, LEAST_REACH))
     field = slice(margin, size - margin)
     signals = {name: _over_noise(image)[field, field] for name, image in stamp.bands.items()}
     shown = _colour_bands(stamp, survey)
@@ -110,5 +114,5 @@ def _without_galaxy(signal: Plane) -> Plane:
 
 def _white(signal: Plane, pixel_scale: float) -> float:
     middle, reach = len(signal) // 2, round(CORE / pixel_scale)
-    core = signal[middle - reach : middle + reach + 1, middle - reach : middle + reach + 1]
+    core = signal[(slice(max(middle - reach, 0), middle + reach + 1),) * 2]
     return max(float(np.quantile(np.nan_to_num(core), 0.99)), LEAST_WHITE)

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lensgrading.surveys.stamp import Stamp
-from simulation.arcs import draw_arcs, sample_arcs, visibility
+from lensgrading.surveys.stamp import BandStamp, Calibration, Geometry, Stamp
+from simulation.arcs import Population, draw_arcs, sample_arcs, visibility
 from simulation.canvas import fade_edges
 from simulation.dice import Dice
 from simulation.galaxies import Features, draw_galaxies, sample_galaxies
-from simulation.observing import noise_kernels, unit_noise
+from simulation.observing import Seeing, noise_kernels, unit_noise
 from simulation.render import Grid, convolve
 from simulation.survey import Survey, microjansky
 from simulation.systems import EINSTEIN_RADII
@@ -30,7 +30,7 @@ class MockLens:
 
 
 def with_arcs(host: Stamp, survey: Survey, dice: Dice, signal: tuple[float, float] = ARC_SIGNAL) -> MockLens:
-    arcs = sample_arcs(survey, dice, radii=EINSTEIN_RADII[survey.finder])
+    arcs = sample_arcs(survey, dice, population=Population(EINSTEIN_RADII[survey.finder]))
     light = _observed(draw_arcs(arcs, _grid(host), torch.ones(1, 1, 1)), host, survey)
     wanted = float(dice.log_uniform(*signal))
     scaled = _at_signal(light, wanted, host, survey)
@@ -56,6 +56,26 @@ def blank_like(stamp: Stamp, survey: Survey, dice: Dice) -> Stamp:
         noise = unit_noise(torch.tensor([survey.bands[name].noise_correlation]), len(band.flux), dice)[0, 0]
         flux[name] = 0 * band.flux + noise.numpy() * np.float32(band.calibration.sky_noise or 0)
     return _with_flux(stamp, flux)
+
+
+def empty_sky(survey: Survey, size: int, dice: Dice) -> Stamp:
+    """Simulated, with the survey's typical noise and seeing."""
+    zeros, psfs = (
+        np.zeros((size, size), np.float32),
+        Seeing.typical(survey).kernels(survey.pixel_scale).numpy(),
+    )
+    bands = {
+        name: BandStamp(
+            zeros,
+            zeros + band.sky_noise,
+            zeros > 0,
+            psf,
+            Calibration(band.zero_point, band.sky_noise, "measured", "typical"),
+        )
+        for (name, band), psf in zip(survey.bands.items(), psfs, strict=True)
+    }
+    geometry = Geometry(None, None, (size // 2, size // 2), (np.eye(2) * survey.pixel_scale).tolist())
+    return blank_like(Stamp(bands, geometry), survey, dice)
 
 
 def _grid(stamp: Stamp) -> Grid:

@@ -55,7 +55,8 @@ def test_no_vote_is_doubled_lost_or_misplaced(site, page, product):
     third = shown_candidate(page, after=second)
     # Both keys come before the next picture can be painted.
     page.evaluate(
-        "for (const key of 'ns') document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+        "for (const key of 'ns') "
+        "document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
     )
     shown_candidate(page, after=third)
     cast = [(first, "sure"), (second, "maybe"), (third, "no")]

@@ -40,7 +40,7 @@ def test_skill_starts_at_the_prior_and_follows_the_training_images():
     newcomer, good = learnt_skill((0, 0, 0), (0, 0, 0)), learnt_skill(*map(tuple, SKILLED[1:]))
     careless, contrary = learnt_skill((30, 30, 30), (30, 30, 30)), learnt_skill((0, 1, 29), (28, 2, 0))
     assert good.evidence[0] > newcomer.evidence[0] > 0 > newcomer.evidence[2] > good.evidence[2]
-    assert max(map(abs, careless.evidence)) < 0.06
+    assert max(map(abs, careless.evidence)) < 0.15
     assert contrary.evidence[0] < 0 < contrary.evidence[2]
     assert (good.is_skilled, newcomer.is_skilled, careless.is_skilled) == (True, False, False)
 
@@ -51,7 +51,7 @@ def test_the_finder_moves_the_prior_no_further_than_votes_can_undo():
     assert rule.prior(0.75) - rule.prior(0.5) == pytest.approx(math.log(3))
     sure, _, no = learnt_skill(*map(tuple, SKILLED[1:])).evidence
     assert rule.belief(1.0, [no] * 4).crowd_status == "rejected"
-    assert rule.belief(0.0, [sure] * 3).crowd_status == "promoted"
+    assert rule.belief(0.0, [sure] * 4).crowd_status == "promoted"
     assert rule.belief(0.5, [-99]).crowd_status == "open"
     assert rule.belief(0.5, [0] * rule.most_views).crowd_status == "undecided"
 

@@ -7,7 +7,7 @@ from lensgrading.management import base
 
 
 class Command(base.Command):
-    help = "Train a modeller from scratch; run it again to resume."
+    help = "Train a modeller on simulations; run it again to resume."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         train_modeller.add_arguments(parser)
