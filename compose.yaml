@@ -5,7 +5,8 @@ x-lensgrading: &lensgrading
   environment:
     LENSGRADING_URL: https://${DOMAIN:?}
     LENSGRADING_IMPORT_ROOTS: /tiles
-    DATABASE_URL: postgres://lensgrading:${DATABASE_PASSWORD:?}@database/lensgrading
+    DATABASE_URL: postgres://lensgrading@database/lensgrading
+    PGPASSWORD: ${DATABASE_PASSWORD:?}
     CELERY_BROKER_URL: redis://broker/0
   volumes:
     - home:/data

@@ -12,14 +12,14 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lensgrading.errors import InputError, TooFastError
+from lensgrading.errors import InputError, TooFastError, describe
 
 PAGE = OpenApiParameter("page", int, description="From 1, with 500 rows on each")
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, InputError):
-        error = exceptions.ParseError(str(error))
+    if isinstance(error, InputError | FileNotFoundError):
+        error = exceptions.ParseError(describe(error))
     elif isinstance(error, TooFastError):
         error = exceptions.Throttled(error.wait)
     elif isinstance(error, ObjectDoesNotExist):

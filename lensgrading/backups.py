@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -69,7 +70,7 @@ def back_up(path: Path) -> str:
                             rows += len(some)
             # A file is written before its row, so these are all that the snapshot names.
             files = sum(_add(archive, file) for file in _stored_files())
-    return f"Wrote {rows:,} rows and {files:,} files to {path}"
+    return f"Wrote {rows:,} rows and {files:,} files to {path}. Tiles in import folders are not in it."
 
 
 def restore(path: Path) -> str:
@@ -87,7 +88,7 @@ def restore(path: Path) -> str:
             for name in files:
                 _extract(archive, name)
             rows = _load(archive, manifest)
-    except (BadZipFile, KeyError, msgspec.DecodeError) as error:
+    except (BadZipFile, EOFError, KeyError, zlib.error, msgspec.DecodeError) as error:
         raise InputError(f"{path}: not a whole backup ({error})") from error
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     for private in (*settings.HOME.glob("lensgrading.sqlite3*"), *settings.HOME.glob("secret-key")):
@@ -112,8 +113,17 @@ def _snapshot() -> Iterator[None]:
 
 def _stored_files() -> Iterator[Path]:
     yield settings.HOME / "secret-key"
-    for folder, _, names in (each for name in FOLDERS for each in os.walk(settings.HOME / name)):
+    for folder, _, names in (
+        each
+        for name in FOLDERS
+        for each in os.walk(settings.HOME / name, onerror=_unless_missing, followlinks=True)
+    ):
         yield from (Path(folder, name) for name in names if not name.endswith(".view"))
+
+
+def _unless_missing(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
 
 
 def _add(archive: ZipFile, file: Path) -> bool:
@@ -145,8 +155,8 @@ def _migrate_to(targets: list[tuple[str, str]]) -> None:
 
 
 def _extract(archive: ZipFile, name: str) -> None:
-    target = (settings.HOME / name.removeprefix("home/")).resolve()
-    if not target.is_relative_to(settings.HOME.resolve()):
+    target = Path(os.path.normpath(settings.HOME / name.removeprefix("home/")))
+    if not target.is_relative_to(os.path.normpath(settings.HOME)):
         raise BadZipFile(f"{name} leads outside the home")
     target.parent.mkdir(parents=True, exist_ok=True)
     with archive.open(name) as source, target.open("wb") as file:
@@ -159,7 +169,7 @@ def _load(archive: ZipFile, manifest: Manifest) -> int:
     # Tiles that were uploaded are recorded by their paths in the old home.
     moves = [
         [msgspec.json.encode(f"{home}/{folder}/")[:-1] for home in (manifest.home, settings.HOME)]
-        for folder in ("demo", "uploads")
+        for folder in ("demo", "imports", "uploads")
     ]
     rows = 0
     for label, names in manifest.tables.items():

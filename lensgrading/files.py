@@ -14,6 +14,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield unfinished
         unfinished.replace(path)
     except OSError as error:
+        if error.filename not in (None, str(unfinished)) and not Path(error.filename).name.startswith("."):
+            raise
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         unfinished.unlink(missing_ok=True)

@@ -17,6 +17,7 @@ from lensgrading.errors import InputError
 from lensgrading.jobs.models import Job, State, worker_name
 
 HOST = "127.0.0.1"
+RESTART_PAUSE = 1.0  # seconds
 GRACE = 2.0  # seconds that a process has to stop by itself
 
 
@@ -67,9 +68,10 @@ def supervise(
             for place, (command, process) in enumerate(zip(commands, processes, strict=True)):
                 if process.poll() is None:
                     continue
-                if command[0] == "gunicorn" or process.returncode > 0:
-                    raise InputError("The site or a worker has stopped; the cause is printed above.")
+                if command[0] == "gunicorn":
+                    raise InputError("The site has stopped; the cause is printed above.")
                 _free_its_job(process, lease_until=Now())
+                time.sleep(RESTART_PAUSE)
                 processes[place] = start(command)
     except KeyboardInterrupt:
         pass

@@ -10,6 +10,7 @@ const RENEWAL_INTERVAL = 45_000;
 const IDLE = 180_000; // after which the leases are left to lapse
 const RETRY = 3_000;
 const MOST_UNDONE = 50;
+const MOST_LOST = 3;
 
 const element = (id) => document.getElementById(id);
 const [root, note, problem] = ["viewer", "note", "problem"].map(element);
@@ -18,10 +19,11 @@ const viewer = new Viewer(root, { markable: true });
 const outbox = new Outbox(heard, troubled);
 const supply = new Supply(outbox);
 
-let history = []; // of steps, each the entries that one action settled
+let history = []; // of steps: the entries that one action settled, and the mosaic's page if it was one
 let offered = null;
 let inMosaic = false;
 let turn = 0; // so that a slow load cannot paint over a later picture
+let lostInARow = 0;
 let lastAction = "";
 let lastActive = Date.now();
 
@@ -37,11 +39,14 @@ async function advance() {
   if (!entries.every((entry) => entry.stamp)) await Promise.all(entries.map((entry) => supply.stampOf(entry)));
   if (mine !== turn) return;
 
-  const lost = entries.filter((entry) => entry.lost);
+  // A stamp that the server has lost is reported, but several in a row mean that its disk is away.
+  const lost = entries.filter((entry) => entry.lost).slice(0, MOST_LOST - lostInARow);
+  lostInARow += lost.length;
   for (const entry of lost) settle(entry, "skips/", { bad_image: true, note: "The picture did not load." });
   if (lost.length) return advance();
   const ready = entries.filter((entry) => entry.stamp);
   if (!ready.length) return wait(entries.length > 0, mine);
+  lostInARow = 0;
 
   for (const entry of supply.entries) entry.shown = ready.includes(entry);
   reveal(paging ? "mosaic" : "viewer");
@@ -64,11 +69,12 @@ function ahead() {
 
 function wait(forPictures, mine) {
   const failed = forPictures || supply.status !== 200;
-  if (failed) troubled(forPictures ? 0 : supply.status);
+  if (failed) troubled(forPictures && supply.status === 200 ? 404 : supply.status);
   else if (!outbox.waiting.length) troubled(null);
   reveal(failed ? null : "finished");
   element("held").hidden = !supply.waiting;
-  element("all-done").hidden = Boolean(supply.waiting);
+  element("all-done").hidden = Boolean(supply.waiting || supply.skipped);
+  element("skipped").hidden = !supply.skipped;
   tell();
   setTimeout(async () => {
     if (failed && mine === turn) await supply.refill(ahead());
@@ -97,8 +103,13 @@ function settle(entry, path, fields) {
   supply.remove(entry);
 }
 
-function remember(entries, text) {
-  history = [...history.slice(-MOST_UNDONE), entries].filter((step) => step.length);
+function forget(candidate) {
+  for (const step of history) step.settled = step.settled.filter((entry) => entry.candidate !== candidate);
+  history = history.filter((step) => step.settled.length || step.page);
+}
+
+function remember(step, text) {
+  history = [...history.slice(-MOST_UNDONE), step];
   lastAction = `${text} · `;
   advance();
 }
@@ -107,20 +118,23 @@ function act({ dataset: { grade, tag, skip }, firstChild: label }) {
   const entry = Object.assign(offered, { note: note.value, marks: viewer.marks });
   if (grade) settle(entry, "votes/", { grade, tag, note: entry.note, marks: entry.marks.length ? entry.marks : undefined, count: 0 });
   else settle(entry, "skips/", { bad_image: skip === "bad", note: entry.note });
-  remember([entry], label.data.trim());
+  remember({ settled: [entry] }, label.data.trim());
 }
 
 function finishPage(promising, rest) {
   for (const entry of promising) entry.picked = true;
   for (const entry of rest) settle(entry, "votes/", { grade: "no", count: 0 });
-  remember(rest, `${rest.length} No`);
+  remember({ settled: rest, page: promising }, `${rest.length} No`);
 }
 
 function undo() {
-  for (const entry of history.pop()?.reverse() ?? []) {
+  const { settled, page } = history.pop();
+  for (const entry of settled.reverse()) {
     outbox.send({ candidate: entry.candidate, method: "DELETE", path: `votes/${entry.candidate}/` });
-    supply.putBack(entry);
+    supply.putBack(entry, !page);
   }
+  for (const entry of page ?? []) entry.picked = false;
+  if (page) inMosaic = true;
   lastAction = "Undone · ";
   element("discuss").hidden = true;
   advance();
@@ -130,10 +144,13 @@ function heard({ candidate, path, body }, { ok, answer }) {
   if (!ok) {
     lastAction = `Not saved: ${answer.detail ?? "the server refused it."} · `;
   } else if (answer.feedback) {
-    history = history.map((step) => step.filter((entry) => entry.candidate !== candidate)).filter((step) => step.length);
+    forget(candidate);
     showFeedback(answer.feedback, answer.grade);
   } else if (path === "votes/") {
-    if (answer.grade !== body.grade) lastAction = `Your earlier “${answer.grade}” stands · `;
+    if (answer.grade !== body.grade) {
+      lastAction = `Your earlier “${answer.grade}” stands · `;
+      forget(candidate); // it is another tab's to undo
+    }
     Object.assign(element("discuss"), { href: `${root.dataset.discussion}${candidate}/`, hidden: false });
   }
   tell();
@@ -141,11 +158,11 @@ function heard({ candidate, path, body }, { ok, answer }) {
 
 function troubled(status) {
   const count = outbox.waiting.length;
-  const causes = { 401: "You are signed out.", 403: "You are signed out.", 404: "You are no longer in this campaign.", 429: "That is faster than the site allows." };
+  const causes = { 403: "You are signed out, or no longer in this campaign.", 404: "The pictures cannot be loaded.", 429: "That is faster than the site allows." };
   const kept = count ? ` ${count} ${count > 1 ? "votes wait" : "vote waits"} in this browser, and will be sent.` : "";
   problem.hidden = status === null;
   problem.firstChild.textContent = (causes[status] ?? "The server cannot be reached.") + kept;
-  problem.lastChild.hidden = status !== 401 && status !== 403;
+  problem.lastChild.hidden = status !== 403;
 }
 
 function setMode(mosaic) {
@@ -157,6 +174,7 @@ function setMode(mosaic) {
 // The second click of a double click would land on the next picture.
 for (const button of actions) button.addEventListener("click", (event) => event.detail < 2 && offered && act(button));
 for (const id of ["undo", "undo-last", "undo-page"]) element(id).addEventListener("click", () => history.length && undo());
+element("skipped").addEventListener("click", () => supply.offerSkippedAgain().then(advance));
 element("mark").addEventListener("click", () => viewer.toggleMark());
 element("to-mosaic").addEventListener("click", () => setMode(true));
 element("to-single").addEventListener("click", () => setMode(false));

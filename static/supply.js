@@ -7,6 +7,7 @@ const MOST_LEASED = 48;
 export class Supply {
   entries = [];
   waiting = 0;
+  skipped = 0;
   status = 200; // of the last request for more
   #done = new Set();
   #refilling = null;
@@ -28,22 +29,27 @@ export class Supply {
     this.waiting = Math.max(this.waiting - (this.waiting < 1000), this.entries.length);
   }
 
-  putBack(entry) {
+  putBack(entry, picked) {
     this.#done.delete(entry.candidate);
-    this.entries = [Object.assign(entry, { picked: true }), ...this.entries.filter((each) => each.candidate !== entry.candidate)];
+    this.entries = [Object.assign(entry, { picked, shown: true }), ...this.entries.filter((each) => each.candidate !== entry.candidate)];
     this.waiting += this.waiting < 1000;
   }
 
-  /** Null if it cannot be had. One that the server has lost is reported, so that the queue moves on. */
+  /** Null if it cannot be had.  */
   async stampOf(entry) {
     entry.loading ??= loadStamp(entry.pixels).then(
       (stamp) => (entry.stamp = stamp),
       (error) => {
-        Object.assign(entry, { loading: null, lost: error.status === 404 || error.status === 500 });
+        Object.assign(entry, { loading: null, lost: error.status === 404 });
         return null;
       },
     );
     return entry.loading;
+  }
+
+  async offerSkippedAgain() {
+    await this.outbox.flush();
+    if ((await ask("DELETE", "skips/")).ok) this.#done.clear();
   }
 
   release() {
@@ -52,7 +58,7 @@ export class Supply {
 
   async #fetch(count) {
     await this.outbox.flush();
-    const asked = new Set(this.#done);
+    const settled = this.#done.size;
     const { status, ok, answer } = await ask("GET", `queue/?count=${Math.min(count, MOST_LEASED)}`);
     this.status = status;
     if (!ok) return;
@@ -61,7 +67,9 @@ export class Supply {
     const kept = this.entries.filter((entry) => entry.shown || entry.picked);
     const offered = answer.next.filter(({ candidate }) => !this.#done.has(candidate)).map((entry) => known.get(entry.candidate) ?? entry);
     this.entries = [...new Set([...kept, ...offered])];
-    this.waiting = answer.waiting < 1000 ? Math.max(answer.waiting - (this.#done.size - asked.size), this.entries.length) : 1000;
+    this.skipped = answer.skipped;
+    const settledMeanwhile = this.#done.size - settled;
+    this.waiting = answer.waiting < 1000 ? Math.max(answer.waiting - answer.skipped - settledMeanwhile, this.entries.length) : 1000;
     for (const entry of this.entries) this.stampOf(entry);
   }
 }

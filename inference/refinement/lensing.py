@@ -20,8 +20,8 @@ from simulation.render import Grid, draw_lensed
 LENS, EACH_SOURCE = len(Lens._fields), CENTRE + PROFILE
 SOURCE_CENTRE, SOURCE_FLUX, SOURCE_SIZE = slice(LENS, LENS + CENTRE), LENS + CENTRE, LENS + CENTRE + 1
 REFINEMENT = (256, 64)
-DOUBT = 2.0  # times the network's errors, which are calibrated on simulations only
-TRUST = float(__import__("os").environ.get("T", 0.4))
+# Times the network's errors. The last fit keeps close to its radius, which does not share a fit's faults.
+DOUBT, FINAL_DOUBT = 2.0, 0.8
 TRIALS, IMAGES_TRACED = 160, 3
 
 
@@ -47,7 +47,11 @@ def lensing_prior(guess: Posterior, centre: Tensor, window: Window, *, rough: bo
     """A rough fit may stray further from the network, but cannot draw the smallest sources."""
     mean, error = guess.mean.tolist(), (DOUBT * guess.total).tolist()
     radius = mean[EINSTEIN_RADIUS]
-    spread = error[EINSTEIN_RADIUS] / radius + 0.03 if rough else error[EINSTEIN_RADIUS] / radius * TRUST
+    spread = (
+        error[EINSTEIN_RADIUS] / radius + 0.03
+        if rough
+        else error[EINSTEIN_RADIUS] / radius * FINAL_DOUBT / DOUBT
+    )
     smallest_source = (0.6 if rough else 0.2) * window.pixel_scale
     loose = 0.015 * radius + 0.05 * window.blur
     lens = Prior.of(

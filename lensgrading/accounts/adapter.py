@@ -1,6 +1,8 @@
 from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 
+from lensgrading.accounts.guests import adopt_guest
+from lensgrading.accounts.models import User
 from lensgrading.campaigns.invitations import SESSION_KEY, find_invitation
 from lensgrading.campaigns.models import Campaign
 
@@ -9,3 +11,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         invited = find_invitation(request.session.get(SESSION_KEY, "")) is not None
         return invited or Campaign.objects.filter(public=True).exists()
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        adopt_guest(request, user)

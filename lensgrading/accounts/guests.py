@@ -4,15 +4,17 @@ import secrets
 from datetime import timedelta
 
 from allauth.core import ratelimit
-from django.contrib.auth import login
+from django.contrib.auth import login, logout
 from django.contrib.auth.forms import UserCreationForm
 from django.db import transaction
 from django.http import HttpRequest
 
 from lensgrading.accounts.models import User
+from lensgrading.accounts.personal_data import delete_account
 from lensgrading.campaigns.invitations import free_name
 from lensgrading.errors import TooFastError
 
+LEFT_BEHIND = "guest"
 REMEMBERED = timedelta(days=365)  # a guest has no other way back to their votes
 
 
@@ -38,3 +40,19 @@ class GuestSignupForm(UserCreationForm):  # type: ignore[type-arg]
             seat.name = free_name(user.username, seat.campaign)
             seat.save(update_fields=["name"])
         return user
+
+
+def leave_to_sign_in(request: HttpRequest, guest: User) -> None:
+    logout(request)
+    request.session[LEFT_BEHIND] = guest.pk
+
+
+@transaction.atomic
+def adopt_guest(request: HttpRequest, user: User) -> None:
+    """The account takes over the guest's seats, where it has none of its own."""
+    guest = User.objects.filter(pk=request.session.pop(LEFT_BEHIND, None), is_guest=True).first()
+    if guest:
+        for seat in guest.memberships.exclude(campaign__members__user=user).select_related("campaign"):
+            seat.user, seat.name = user, free_name(user.username, seat.campaign)
+            seat.save(update_fields=["user", "name"])
+        delete_account(guest)

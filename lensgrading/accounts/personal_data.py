@@ -43,6 +43,9 @@ def delete_account(user: User) -> None:
         seat.skips.update(note="")
         seat.comments.all().delete()
         seat.leases.all().delete()
+        seat.campaign.changes.filter(
+            member=seat, after__has_key="role"
+        ).delete()  # undone, one would revive the seat
         seat.name, seat.role = f"deleted-{secrets.token_hex(6)}", Role.REMOVED
         seat.save(update_fields=["name", "role"])
     user.delete()

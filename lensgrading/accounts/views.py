@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from lensgrading.accounts.guests import GuestSignupForm
+from lensgrading.accounts.guests import GuestSignupForm, leave_to_sign_in
 from lensgrading.accounts.links import LoginTokens
 from lensgrading.accounts.models import User
 from lensgrading.accounts.personal_data import data_of, delete_account
@@ -37,6 +37,9 @@ def account(request: HttpRequest) -> HttpResponse:
 def keep_votes(request: HttpRequest) -> HttpResponse:
     if not signed_in(request).is_guest:
         return redirect("account")
+    if "sign_in" in request.POST:
+        leave_to_sign_in(request, signed_in(request))
+        return redirect("account_login")
     form = GuestSignupForm(posted(request), instance=User.objects.get(pk=signed_in(request).pk))
     if form.is_valid():
         update_session_auth_hash(request, form.save())

@@ -1,7 +1,7 @@
 """Who may touch a campaign. Every page and API route asks here."""
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
@@ -9,7 +9,8 @@ from lensgrading.accounts.models import User
 from lensgrading.campaigns.invitations import seat_of
 from lensgrading.campaigns.models import Campaign, Candidate, Member, Role
 
-WITH_ACCESS = (Role.ADMIN, Role.GRADER, Role.VOLUNTEER)
+# A campaign that is private again is so for its volunteers too.
+WITH_ACCESS = Q(role__in=[Role.ADMIN, Role.GRADER]) | Q(role=Role.VOLUNTEER, campaign__public=True)
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -27,7 +28,7 @@ def site_admin(request: HttpRequest) -> User:
 def campaigns_of(user: User) -> QuerySet[Campaign]:
     if user.is_superuser:
         return Campaign.objects.all()
-    return Campaign.objects.filter(members__user=user, members__role__in=WITH_ACCESS)
+    return Campaign.objects.filter(pk__in=Member.objects.filter(WITH_ACCESS, user=user).values("campaign"))
 
 
 def is_admin(user: User, campaign: Campaign) -> bool:
@@ -53,9 +54,7 @@ def seat_in(request: HttpRequest, pk: int) -> Member:
     user = signed_in(request)
     if user.is_superuser:
         return seat_of(user, campaign_to_grade(request, pk))
-    return get_object_or_404(
-        Member.objects.select_related("campaign"), campaign=pk, user=user, role__in=WITH_ACCESS
-    )
+    return get_object_or_404(Member.objects.select_related("campaign"), WITH_ACCESS, campaign=pk, user=user)
 
 
 def admins_seat(request: HttpRequest, pk: int) -> Member:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from django.db import models
@@ -48,14 +49,16 @@ class CrowdRule:
     def belief(self, finder_score: float | None, evidence: Sequence[float]) -> Belief:
         if not evidence:
             return UNSEEN
-        views, log_odds, status = len(evidence), self.prior(finder_score) + sum(evidence), CrowdStatus.OPEN
-        if views >= self.least_views and log_odds < logit(self.reject_below):
+        steps = list(accumulate(evidence, initial=self.prior(finder_score)))
+        views, log_odds, status = len(evidence), steps[-1], CrowdStatus.OPEN
+        # The finder alone rejects nothing, and a few late votes do not take a promotion back.
+        if views >= self.least_views and log_odds < min(logit(self.reject_below), steps[0]):
             status = CrowdStatus.REJECTED
-        elif views >= self.least_views and log_odds > logit(self.promote_above):
+        elif max(steps[self.least_views :], default=-math.inf) > logit(self.promote_above):
             status = CrowdStatus.PROMOTED
         elif views >= self.most_views:
             status = CrowdStatus.UNDECIDED
-        return Belief(views, log_odds, status, sum(evidence) > 0 or views > self.least_views)
+        return Belief(views, log_odds, status, log_odds > steps[0] or views > self.least_views)
 
 
 def logit(probability: float) -> float:

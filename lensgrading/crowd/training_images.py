@@ -5,7 +5,8 @@ from django.db import transaction
 from lensgrading.campaigns.models import Campaign, Candidate
 from lensgrading.errors import InputError
 from lensgrading.files import write_whole
-from lensgrading.grading.standings import recount_one
+from lensgrading.grading.models import Vote
+from lensgrading.grading.standings import recount_all, recount_one
 from lensgrading.jobs.dispatch import enqueue, wake_workers
 from lensgrading.jobs.models import Job, Kind
 
@@ -33,22 +34,24 @@ def order_if_lacking(campaign: Campaign) -> None:
 @transaction.atomic
 def mark(candidate: Candidate, is_lens: bool | None, text: str = "") -> None:
     """Graders see a copy, whose votes never reach the candidate. None ends that."""
-    candidate = Candidate.objects.select_for_update(no_key=True).get(pk=candidate.pk)
+    campaign = candidate.campaign.locked()
     if not candidate.has_stamp:
         raise InputError("This candidate has no stamp yet.")
-    # The old copy stays, since skills rest on its votes.
-    Candidate.subjects.filter(copy_of=candidate).update(copy_of=None, withdrawn=True)
+    # Votes under a mistaken truth would teach the wrong skills.
+    mistaken = Candidate.subjects.filter(copy_of=candidate).exclude(truth=is_lens)
+    taught, _ = Vote.objects.filter(candidate__in=mistaken).delete()
+    mistaken.delete()
     if is_lens is not None:
-        copy = Candidate.subjects.create(
-            campaign=candidate.campaign,
-            copy_of=candidate,
-            truth=is_lens,
-            lesson={
-                "text": text
-                or ("The experts take this for a lens." if is_lens else "The experts see no lens here.")
-            },
-            has_stamp=True,
-            stamp_bands=candidate.stamp_bands,
-        )
+        usual = "The experts take this for a lens." if is_lens else "The experts see no lens here."
+        fields = {
+            "truth": is_lens,
+            "lesson": {"text": text or usual},
+            "has_stamp": True,
+            "stamp_bands": candidate.stamp_bands,
+        }
+        copy, _ = Candidate.subjects.update_or_create(campaign=campaign, copy_of=candidate, defaults=fields)
         write_whole(copy.stamp_path, candidate.stamp_path.read_bytes())
-    recount_one(candidate.campaign, candidate)
+    if taught:
+        recount_all(campaign)
+    else:
+        recount_one(campaign, Candidate.objects.select_for_update(no_key=True).get(pk=candidate.pk))

@@ -17,7 +17,7 @@ from lensgrading.exports.selection import Selection
 from lensgrading.modelling.models import LensModel
 from lensgrading.physics.checks import lens_redshift
 from lensgrading.results.ranking import Row
-from lensgrading.surveys.lens_model import Components
+from lensgrading.surveys.lens_model import Advice, Components
 from lensgrading.surveys.stamp import Stamp
 
 MASKED_NOISE = 1e8  # times the usual; these tools take no NaN
@@ -28,6 +28,7 @@ class Fitted(NamedTuple):
     row: Row
     model: Components
     stamp: Stamp
+    advice: Advice
 
     @property
     def grid(self) -> tuple[int, float]:
@@ -40,7 +41,8 @@ class Fitted(NamedTuple):
 
     def write_images(self, archive: ZipFile) -> None:
         band = self.stamp.bands[self.model.band]
-        noise = np.where(band.mask, np.float32(MASKED_NOISE * np.nanmedian(band.noise)), band.noise)
+        masked = band.mask | self.advice.masked(self.stamp.geometry, len(band.mask))
+        noise = np.where(masked, np.float32(MASKED_NOISE * np.nanmedian(band.noise)), band.noise)
         images: dict[str, NDArray[Any]] = {
             "data": np.nan_to_num(band.flux),
             "noise_map": noise,
@@ -125,5 +127,6 @@ def _fitted(selection: Selection) -> Iterator[Fitted]:
         selection, candidates=selection.candidates.filter(lens_model__model_gain__isnull=False)
     )
     for stem, row, stamp in named_stamps(modelled):
-        if model := LensModel.objects.get(candidate__token=row["token"]).components:
-            yield Fitted(stem, row, model, Stamp.load(stamp))
+        model = LensModel.objects.get(candidate__token=row["token"])
+        if model.components:
+            yield Fitted(stem, row, model.components, Stamp.load(stamp), Advice(**model.advice))

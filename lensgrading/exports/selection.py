@@ -18,9 +18,11 @@ class Selection:
     candidates: QuerySet[Candidate]
     all_sources: bool = False
     real_names: bool = False
+    keeps_ranks: bool = True
 
     def rows(self) -> Iterator[Row]:
-        return candidate_rows(self.campaign, self.candidates)
+        rows = candidate_rows(self.campaign, self.candidates)
+        return rows if self.keeps_ranks else (row | {"rank": None} for row in rows)
 
     def with_stamps(self) -> Iterator[tuple[Row, Candidate]]:
         return ((row, Candidate(token=row["token"])) for row in self.rows() if row["has_stamp"])

@@ -68,10 +68,13 @@ def _exported(request: HttpRequest, pk: int, product: str, suffix: str) -> FileR
     if product not in PRODUCTS or suffix not in PRODUCTS[product].suffixes:
         raise Http404
     everything = asked.get("rows") == "all"
-    candidates = filter_for(campaign, {} if everything else asked).chosen()
+    chooser = filter_for(campaign, {} if everything else asked)
+    selection = Selection(
+        campaign, chooser.chosen(), everything, asked.get("names") == "real", chooser.keeps_ranks
+    )
     with tempfile.TemporaryDirectory() as folder:
         stem = (slugify(campaign.name) or "campaign") + ("" if product == "table" else f"-{product}")
         path = Path(folder) / f"{stem}.{suffix}"
-        export(product, Selection(campaign, candidates, everything, asked.get("names") == "real"), path)
+        export(product, selection, path)
         # The open file outlives its folder.
         return FileResponse(path.open("rb"), as_attachment=True)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
@@ -76,11 +77,18 @@ def vote(request: Request, pk: int, token: str) -> Response:
     return Response(status=204)
 
 
-@extend_schema(summary="Skip a candidate, or report a bad image", request=Pass, responses={204: None})
-@api_view(["POST"])
+@extend_schema(
+    methods=["POST"], summary="Skip a candidate, or report a bad image", request=Pass, responses={204: None}
+)
+@extend_schema(methods=["DELETE"], summary="Be offered those that you skipped again", responses={204: None})
+@api_view(["POST", "DELETE"])
 def skips(request: Request, pk: int) -> Response:
-    grader, report = _grader(request, pk), validated(Pass, request.data)
-    voting.skip(report.pop("candidate"), grader, **report)
+    grader = _grader(request, pk)
+    if request.method == "DELETE":
+        queueing.offer_skipped_again(grader)
+    else:
+        report = validated(Pass, request.data)
+        voting.skip(report.pop("candidate"), grader, **report)
     return Response(status=204)
 
 
@@ -95,7 +103,13 @@ def _grader(request: Request, pk: int) -> Member:
     # Votes that waited in a browser must not go to whoever has signed in there since.
     if request.headers.get("X-User", str(request.user.pk)) != str(request.user.pk):
         raise PermissionDenied("Someone else is signed in.")
-    return seat_in(request, pk)
+    try:
+        return seat_in(request, pk)
+    except Http404:
+        # Told apart from a candidate that does not exist, so that the page keeps their votes.
+        if Member.objects.filter(campaign=pk, user=request.user.pk).exists():
+            raise PermissionDenied("You are no longer in this campaign.") from None
+        raise
 
 
 def _queue(grader: Member, count: int) -> dict[str, Any]:
@@ -110,7 +124,11 @@ def _queue(grader: Member, count: int) -> dict[str, Any]:
         }
         for each in offered
     ]
-    return {"waiting": max(queueing.count_waiting(grader), len(offered)), "next": entries}
+    waiting, skipped = (
+        max(queueing.count_waiting(grader), len(offered)),
+        grader.skips.filter(offered_again=False),
+    )
+    return {"waiting": waiting, "skipped": skipped.count(), "next": entries}
 
 
 def _feedback(image: Candidate) -> dict[str, Any]:

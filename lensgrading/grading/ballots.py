@@ -22,14 +22,15 @@ class Ballot(NamedTuple):
     grade: str
     by_expert: bool = True
     token: UUID | None = None
+    excluded: bool = False
 
 
 def read_ballots(table: Table) -> list[Ballot]:
     columns = [table.texts(table.find(aliases) or 0) for aliases in COLUMNS.values()]
-    # An export of votes says whose were a volunteer's, and they must not join the panel on the way back.
-    roles = [""] * len(table) if (column := table.find(["role"])) is None else table.texts(column)
+    # An export of votes says which were not the panel's, and they must not join it on the way back.
+    columns += [table.texts_if_any([name]) for name in ("role", "excluded")]
     ballots: dict[tuple[str, str], Ballot] = {}
-    for row, (source_id, grader, written, role) in enumerate(zip(*columns, roles, strict=True)):
+    for row, (source_id, grader, written, role, excluded) in enumerate(zip(*columns, strict=True)):
         if not written:
             continue  # a sheet that lists every candidate, of which some are not graded yet
         grade, grader = written.casefold().removesuffix(" lens"), " ".join(unguarded(grader).split())
@@ -37,7 +38,9 @@ def read_ballots(table: Table) -> list[Ballot]:
             raise table.error(row, f"the grade “{written}” is not sure, maybe or no")
         if not 0 < len(grader) <= MAX_NAME or CONTROL_CHARACTER.search(grader):
             raise table.error(row, f"the grader needs a name of 1 to {MAX_NAME} characters")
-        ballot = Ballot(row, unguarded(source_id), grader, grade, role.casefold() != "volunteer")
+        ballot = Ballot(
+            row, unguarded(source_id), grader, grade, role.casefold() != "volunteer", excluded=excluded == "1"
+        )
         first = ballots.setdefault((ballot.source_id, grader.casefold()), ballot)
         if first.grade != grade:
             raise table.error(

@@ -11,6 +11,7 @@ from lensgrading.grading.models import Change
 from lensgrading.grading.standings import Moves, recount_all, recount_one
 
 Target = Campaign | Member | Candidate
+RECOUNTED = {*RULE, *CROWD_RULE, "excluded"}
 
 
 @transaction.atomic
@@ -20,6 +21,8 @@ def change(
     """What it does to the candidates' statuses; or, as a preview, what it would do."""
     campaign, current = author.campaign.locked(), _held(target)
     after = {field: value for field, value in values.items() if getattr(current, field) != value}
+    if after.keys() & RECOUNTED and campaign.candidates.filter(n_volunteer_votes__gt=0).exists():
+        recount_all(campaign)  # skills learnt since the last time must not pass for this change's doing
     if after:
         campaign.changes.create(
             member=target if isinstance(target, Member) else None,
@@ -68,6 +71,6 @@ def _apply(campaign: Campaign, target: Target, values: dict[str, Any]) -> Moves:
     campaign.refresh_from_db()
     if isinstance(target, Candidate):
         recount_one(campaign, target)
-    elif values.keys() & {*RULE, *CROWD_RULE, "excluded"}:
+    elif values.keys() & RECOUNTED:
         return recount_all(campaign)
     return Moves()

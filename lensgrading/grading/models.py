@@ -54,6 +54,7 @@ class Skip(models.Model):
     candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="skips", db_index=False)
     grader = models.ForeignKey(Member, models.CASCADE, related_name="skips")
     bad_image = models.BooleanField(default=False)
+    offered_again = models.BooleanField(default=False)  # and kept only as a report
     note = models.CharField(max_length=MAX_NOTE, blank=True)
 
     class Meta:

@@ -19,7 +19,7 @@ MOST_COUNTED = 1_000  # counting them all would slow every request
 SHUFFLE = 10_007  # a prime
 
 
-def waiting_for(grader: Member) -> QuerySet[Candidate]:
+def _to_grade(grader: Member) -> QuerySet[Candidate]:
     """Best ranked first. A decided candidate stays until its panel is full, so that scores compare."""
     if not grader.is_expert:
         theirs = Q(crowd_status=CrowdStatus.OPEN, training_copy=None)
@@ -27,11 +27,19 @@ def waiting_for(grader: Member) -> QuerySet[Candidate]:
         theirs = Q(has_reached_panel=True)
     else:
         theirs = Q(has_reached_panel=True) | Q(crowd_status=CrowdStatus.OPEN)
-    return _unseen(grader, Candidate.objects.filter(IN_QUEUE, theirs)).order_by("-priority", "pk")
+    candidates = Candidate.objects.filter(
+        IN_QUEUE, theirs, _without(Vote, grader), campaign=grader.campaign_id
+    )
+    return candidates.order_by("-priority", "pk")
+
+
+def waiting_for(grader: Member) -> QuerySet[Candidate]:
+    return _to_grade(grader).filter(_without(Skip, grader))
 
 
 def count_waiting(grader: Member) -> int:
-    return waiting_for(grader).order_by()[:MOST_COUNTED].count()
+    """Skipped ones too, or a skip would tell whether the image was a real one."""
+    return _to_grade(grader).order_by()[:MOST_COUNTED].count()
 
 
 @transaction.atomic
@@ -59,17 +67,21 @@ def release(grader: Member) -> None:
     Lease.objects.filter(grader=grader).delete()
 
 
-def _unseen(grader: Member, subjects: QuerySet[Candidate]) -> QuerySet[Candidate]:
-    own = {"candidate": OuterRef("pk"), "grader": grader.pk}
-    return subjects.filter(
-        ~Exists(Vote.objects.filter(**own)), ~Exists(Skip.objects.filter(**own)), campaign=grader.campaign_id
-    )
+def offer_skipped_again(grader: Member) -> None:
+    grader.skips.filter(bad_image=False).delete()
+    grader.skips.update(offered_again=True)
+
+
+def _without(kind: type[Vote | Skip], grader: Member) -> Any:
+    own = kind.objects.filter(candidate=OuterRef("pk"), grader=grader.pk)
+    return ~Exists(own.filter(offered_again=False) if kind is Skip else own)  # type: ignore[misc]
 
 
 def _mixed(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:
     # Secret but repeatable: if reloading changed only the training images, it would give them away.
-    turns = range(grader.n_votes + len(held), grader.n_votes + len(held) + count)
     trains = not grader.is_expert or grader.campaign.train_experts
+    first = grader.n_votes + len(held) + (grader.skips.count() if trains else 0)
+    turns = range(first, first + count)
     wanted = [
         trains and random.Random(f"{grader.invitation}{turn}").random() < training_share(turn)
         for turn in turns
@@ -84,11 +96,12 @@ def _mixed(grader: Member, held: list[Candidate], count: int) -> list[Candidate]
 
 
 def _training_images(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:
-    images = Candidate.subjects.filter(truth__isnull=False, withdrawn=False).exclude(
-        pk__in=[each.pk for each in held]
-    )
+    images = grader.campaign.training_images.filter(_without(Vote, grader), _without(Skip, grader))
+    images = images.exclude(pk__in=[each.pk for each in held])
+    if grader.is_expert:  # who may yet have to grade the original, blind
+        images = images.exclude(copy_of__panel_is_full=False)
     stride = random.Random(grader.invitation).randrange(SHUFFLE // 4, SHUFFLE)
-    return list(_unseen(grader, images).order_by(Mod(F("pk") * stride, SHUFFLE))[:count])
+    return list(images.order_by(Mod(F("pk") * stride, SHUFFLE))[:count])
 
 
 def _with_a_free_place(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:

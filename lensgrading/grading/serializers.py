@@ -45,7 +45,8 @@ class Offer(serializers.Serializer[Any]):
 
 
 class Queue(serializers.Serializer[Any]):
-    waiting = serializers.IntegerField(required=False, help_text="Counted up to 1,000")
+    waiting = serializers.IntegerField(required=False, help_text="Counted up to 1,000, skipped ones included")
+    skipped = serializers.IntegerField(required=False)
     next = Offer(many=True, required=False)
 
 

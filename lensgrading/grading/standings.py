@@ -1,13 +1,13 @@
 """Deriving each candidate's score, status and odds, and each grader's skill, from the votes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from lensgrading.bulk import update_rows
 from lensgrading.campaigns.models import Campaign, Candidate, Member
@@ -17,12 +17,15 @@ from lensgrading.crowd.posterior import Belief, CrowdRule, CrowdStatus
 from lensgrading.crowd.skill import Skill
 from lensgrading.grading.models import Vote
 from lensgrading.grading.rule import GRADES, Rule, Status, Tally
+from lensgrading.jobs.dispatch import enqueue, wake_workers
+from lensgrading.jobs.models import Job, Kind
+from lensgrading.jobs.running import Progress
 from lensgrading.modelling.orders import order_models
 
 DERIVED = (*Tally._fields, *Belief._fields, "n_votes", "has_reached_panel", "withdrawn")
 GIVEN = ("priority", "override", "withdrawn", "training_copy")
 STATUS, CROWD_STATUS = DERIVED.index("status"), DERIVED.index("crowd_status")
-NEWCOMER = Skill.of(no_counts())
+REFRESHED_TOGETHER = 200
 
 Cast = tuple[str, bool, Skill | None]  # the grade, whether an expert's, and no skill if it is excluded
 Moves = Counter[tuple[str, str]]  # how many candidates went from one status to another
@@ -49,16 +52,45 @@ def recount_one(campaign: Campaign, candidate: Candidate) -> None:
 @transaction.atomic
 def recount_all(campaign: Campaign) -> Moves:
     """Graders are held before candidates, as in a vote, so that neither waits for the other for ever."""
-    campaign = campaign.locked()
-    skills = {member.pk: None if member.excluded else member.skill for member in _recount_graders(campaign)}
-    held = Candidate.objects.filter(campaign=campaign).select_for_update(no_key=True, of=["self"])
+    _recount_graders(campaign.locked())
+    moves = _recount(campaign, campaign.candidates.all())
+    order_models(campaign)
+    return moves
+
+
+def order_refresh(campaign: Campaign) -> None:
+    if not Job.objects.filter(campaign=campaign, kind=Kind.ODDS).unfinished().exists():
+        wake_workers([enqueue(campaign, Kind.ODDS, "Updating odds with the volunteers' skills", {})])
+
+
+def refresh_odds(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:
+    """A few candidates at a time, so that no grader waits."""
+    pks = list(
+        campaign.candidates.filter(n_volunteer_votes__gt=0).order_by("pk").values_list("pk", flat=True)
+    )
+    moves: Moves = Counter()
+    for start in range(0, len(pks), REFRESHED_TOGETHER):
+        progress("Updating", start / len(pks))
+        with transaction.atomic():
+            moves += _recount(
+                campaign, campaign.candidates.filter(pk__in=pks[start : start + REFRESHED_TOGETHER])
+            )
+    return f"{moves.total():,} candidates changed their standing."
+
+
+def _recount(campaign: Campaign, candidates: QuerySet[Candidate]) -> Moves:
+    held = candidates.select_for_update(no_key=True, of=["self"])
     stored = {row[0]: row[1:] for row in held.order_by("pk").values_list("pk", *GIVEN, *DERIVED)}
-    votes = Vote.objects.filter(candidate__campaign=campaign).order_by("candidate", "pk")
+    # Read only now that no vote can arrive, and no change be half made.
+    campaign, votes = Campaign.objects.get(pk=campaign.pk), Vote.objects.filter(candidate__in=candidates)
+    graders = campaign.members.filter(pk__in=votes.values("grader"))
+    skills = {member.pk: None if member.excluded else member.skill for member in graders}
+    votes = votes.order_by("candidate", "pk")
     cast: dict[int, list[Cast]] = defaultdict(list)
     for pk, own in groupby(
         votes.values_list("candidate", "grader", "grade", "by_expert").iterator(20_000), itemgetter(0)
     ):
-        cast[pk] = [(grade, by_expert, skills.get(grader, NEWCOMER)) for _, grader, grade, by_expert in own]
+        cast[pk] = [(grade, by_expert, skills[grader]) for _, grader, grade, by_expert in own]
 
     rules, changed = (campaign.rule, campaign.crowd_rule), []
     moves: Moves = Counter()
@@ -69,11 +101,10 @@ def recount_all(campaign: Campaign) -> Moves:
             moves[old[STATUS], str(new[STATUS])] += 1
             moves[f"{old[CROWD_STATUS]} with volunteers", f"{new[CROWD_STATUS]} with volunteers"] += 1
     update_rows(Candidate, DERIVED, changed)
-    order_models(campaign)
     return Counter({(old, new): count for (old, new), count in moves.items() if old != new})
 
 
-def _recount_graders(campaign: Campaign) -> Iterable[Member]:
+def _recount_graders(campaign: Campaign) -> None:
     members = campaign.members.select_for_update(no_key=True).order_by("pk").in_bulk()
     for member in members.values():
         member.counts, member.n_votes = no_counts(), 0
@@ -86,7 +117,6 @@ def _recount_graders(campaign: Campaign) -> Iterable[Member]:
     update_rows(
         Member, ("counts", "n_votes"), [(each.counts, each.n_votes, each.pk) for each in members.values()]
     )
-    return members.values()
 
 
 def _standing(rule: Rule, crowd_rule: CrowdRule, given: Sequence[Any], cast: list[Cast]) -> tuple[Any, ...]:

@@ -85,13 +85,17 @@ def _store(placed: list[tuple[Ballot, int]], campaign: Campaign, outcome: Outcom
     for ballot, subject in placed:
         seat = seats[ballot.grader.casefold()]
         pk, grade = earlier.get((subject, seat.pk), (None, ""))
+        if pk is None and ballot.by_expert and seat.role == Role.VOLUNTEER:
+            raise InputError(
+                f"{ballot.grader} is a volunteer here; make them a grader, or use another name in the file"
+            )
         if pk is None:
             new.append(
                 (
                     subject,
                     seat.pk,
                     ballot.grade,
-                    ballot.by_expert and seat.role != Role.VOLUNTEER,
+                    ballot.by_expert,
                     now,
                     "",
                     "",
@@ -148,6 +152,7 @@ def _seats_for(ballots: list[Ballot], campaign: Campaign) -> tuple[dict[str, Mem
         Member(
             campaign=campaign,
             name=ballot.grader,
+            excluded=ballot.excluded,
             user=admins.get(key),
             role=Role.ADMIN if key in admins else Role.GRADER if ballot.by_expert else Role.VOLUNTEER,
         )

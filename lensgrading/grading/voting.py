@@ -4,16 +4,19 @@ import time
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from lensgrading.bulk import update_rows
 from lensgrading.campaigns.models import Candidate, Member
 from lensgrading.errors import InputError, TooFastError
 from lensgrading.grading.models import EarlierVote, Lease, Skip, Vote
+from lensgrading.grading.queue import LEASE
 from lensgrading.grading.rule import Grade
-from lensgrading.grading.standings import recount_one
+from lensgrading.grading.standings import order_refresh, recount_one
 
 # Votes a second. A minute's worth may come at once, as from a mosaic or after a dropped connection.
 VOLUNTEER_RATE, EXPERT_RATE, BURST_SECONDS = 3, 50, 60
+REFRESH_EVERY = 2_000  # votes, after which all odds are brought up to the skills learnt meanwhile
 
 
 @transaction.atomic
@@ -31,6 +34,8 @@ def cast_vote(token: Any, grader: Member, grade: str, **remarks: Any) -> Vote:
     Lease.objects.filter(candidate=candidate, grader=grader).delete()
     grader.count(candidate.truth, grade)
     _settle(grader, candidate)
+    if not vote.by_expert and vote.pk % REFRESH_EVERY == 0:
+        order_refresh(grader.campaign)
     return vote
 
 
@@ -45,6 +50,10 @@ def revise_vote(token: Any, grader: Member, grade: str | None) -> None:
         raise InputError("You have not graded this candidate.")
     if not grade:
         Skip.objects.filter(candidate=candidate, grader=grader).delete()
+        # Their place waits for the vote that they meant.
+        Lease.objects.update_or_create(
+            candidate=candidate, grader=grader, defaults={"until": timezone.now() + LEASE}
+        )
     if vote and vote.grade != grade:
         EarlierVote.objects.create(candidate=candidate, grader=grader, grade=vote.grade)
         grader.count(None, vote.grade, -1)
@@ -59,7 +68,9 @@ def revise_vote(token: Any, grader: Member, grade: str | None) -> None:
 @transaction.atomic
 def skip(token: Any, grader: Member, **report: Any) -> None:
     grader, candidate = _hold(grader, token)
-    Skip.objects.update_or_create(candidate=candidate, grader=grader, defaults=report)
+    Skip.objects.update_or_create(
+        candidate=candidate, grader=grader, defaults=report | {"offered_again": False}
+    )
     Lease.objects.filter(candidate=candidate, grader=grader).delete()
     grader.save(update_fields=["paced_until"])
 

@@ -16,7 +16,7 @@ SUFFIX = " (Zooniverse)"  # so that no volunteer lands on an expert's seat
 ID_KEYS = ("id", "objectid", "sourceid")
 TOKEN = re.compile(r"(?:training-)?([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})(?:-\d\.png)?")
 ANSWERS = {
-    Grade.MAYBE: re.compile(r"(maybe|possibl[ey]|unsure|not sure)\b"),
+    Grade.MAYBE: re.compile(r".*\b(maybe|possibl[ey]|unsure|not sure|no idea)\b"),
     Grade.SURE: re.compile(r"(sure|yes)\b"),
     Grade.NO: re.compile(r"(no|not a lens|non-?lens)\b"),
 }
@@ -37,8 +37,10 @@ def read_classifications(table: Table) -> list[Ballot]:
             metadata = {
                 plain_name(key): str(value) for each in subjects.values() for key, value in each.items()
             }
-            grade = next(_grades(answers), None)
-        except (ValueError, AttributeError, RecursionError):
+            # Other questions, such as whether the image is usable, have a Yes and a No too.
+            on_lenses = [task for task in answers if "lens" in str(task.get("task_label")).casefold()]
+            grades = set(_grades(on_lenses)) or set(_grades(answers))
+        except (ValueError, TypeError, AttributeError, RecursionError):
             raise table.error(
                 row, "annotations or subject_data is not the JSON that Zooniverse writes"
             ) from None
@@ -48,7 +50,11 @@ def read_classifications(table: Table) -> list[Ballot]:
             (UUID(found[1]) for value in metadata.values() if (found := TOKEN.fullmatch(value))), None
         )
         source_id = next((unguarded(metadata[key]) for key in ID_KEYS if key in metadata), "")
-        if grade:
+        if len(grades) > 1:
+            raise table.error(
+                row, "its tasks give different grades; only the one that grades may ask about a “lens”"
+            )
+        for grade in grades:
             ballots.append(
                 Ballot(row, CONTROL_CHARACTER.sub(" ", source_id), user + SUFFIX, grade, False, token)
             )
@@ -59,7 +65,7 @@ def _grades(answer: Any) -> Iterator[str]:
     """Tasks may be nested, and answers may have pictures and emphasis in Markdown."""
     if isinstance(answer, str):
         text = re.sub(r"!\[.*?\]\(.*?\)|[*_#]", "", answer).strip().casefold()
-        yield from (grade.value for grade, pattern in ANSWERS.items() if pattern.match(text))
+        yield from [grade.value for grade, pattern in ANSWERS.items() if pattern.match(text)][:1]
     elif isinstance(answer, dict):
         yield from _grades(answer.get("value"))
     elif isinstance(answer, list):

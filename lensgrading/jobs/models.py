@@ -34,12 +34,13 @@ class Kind(models.TextChoices):
     MODELS = "models"
     TRAINING_IMAGES = "training-images"
     KNOWN_LENSES = "known-lenses"
+    ODDS = "odds"
 
 
 # Within a queue, earlier kinds go first, so that a lens is not kept waiting by a thousand tiles.
 QUEUES = {
     "networks": (Kind.MODELS, Kind.TRAINING_IMAGES, Kind.RERANKING),
-    "imports": (Kind.STAMPS, Kind.KNOWN_LENSES, Kind.CUTOUTS, Kind.TILE, Kind.OUTSIDERS),
+    "imports": (Kind.STAMPS, Kind.ODDS, Kind.KNOWN_LENSES, Kind.CUTOUTS, Kind.TILE, Kind.OUTSIDERS),
     "training": (Kind.FINE_TUNING,),
 }
 

@@ -30,13 +30,14 @@ HANDLERS: dict[str, str] = {
     Kind.MODELS: "lensgrading.modelling.job.model_candidates",
     Kind.TRAINING_IMAGES: "lensgrading.crowd.making.make_training_images",
     Kind.KNOWN_LENSES: "lensgrading.known.matching.match_all",
+    Kind.ODDS: "lensgrading.grading.standings.refresh_odds",
 }
 MAX_ATTEMPTS = 3
 PROGRESS_INTERVAL = 0.5  # seconds
 
 
-class CancelledError(Exception):
-    pass
+class TakenAwayError(Exception):
+    """The job has been cancelled, or is another worker's now."""
 
 
 def run_next(queues: Sequence[str] = tuple(QUEUES)) -> bool:
@@ -61,11 +62,11 @@ def run_if_free(pk: int, show: Progress = lambda stage, share: None) -> None:
         return
     try:
         with _lease_renewed(mine):
-            progress = _recording(pk, mine, show)
+            progress = _recording(mine, show)
             progress("Starting", 0)
             handler: Handler = import_string(HANDLERS[job.kind])
             report = handler(job.campaign, job.arguments, progress)
-    except CancelledError:
+    except TakenAwayError:
         return
     except (InterfaceError, OperationalError) as error:
         # The database may be restarting. If even this fails, the lease runs out to the same effect.
@@ -82,17 +83,16 @@ def run_if_free(pk: int, show: Progress = lambda stage, share: None) -> None:
         mine.update(state=State.DONE, report=report, progress=1, stage="", log=logged("Done"))
 
 
-def _recording(pk: int, job: Jobs, show: Progress) -> Progress:
+def _recording(job: Jobs, show: Progress) -> Progress:
     last_stage, last_time = "", 0.0
-    cancelled = Job.objects.filter(pk=pk, state=State.CANCELLED)
 
     def progress(stage: str, share: float) -> None:
         nonlocal last_stage, last_time
         if stage != last_stage or time.monotonic() - last_time > PROGRESS_INTERVAL:
             line = {"log": logged(stage)} if stage != last_stage else {}
             last_stage, last_time = stage, time.monotonic()
-            if not job.update(stage=stage, progress=share, **line) and cancelled.exists():
-                raise CancelledError
+            if not job.update(stage=stage, progress=share, **line):
+                raise TakenAwayError
             show(stage, share)
 
     return progress

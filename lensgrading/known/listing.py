@@ -36,8 +36,7 @@ def import_known_lenses(path: Path, campaign: Campaign) -> str:
         raise faults[0] if faults else InputError(f"{path}: no row has a position")
 
     def texts(aliases: tuple[str, ...]) -> list[str]:
-        cells = [""] * len(table) if (column := table.find(aliases)) is None else table.texts(column)
-        return [_tidied(cell) for cell in cells]
+        return list(map(_tidied, table.texts_if_any(aliases)))
 
     names, references, remarks = texts(NAMES), texts(REFERENCES), {name: texts((name,)) for name in REMARKS}
 

@@ -15,10 +15,8 @@ from lensgrading.errors import InputError
 from lensgrading.imports.stamps import reopen
 from lensgrading.jobs.running import Progress
 from lensgrading.known.models import KnownLens
-from lensgrading.known.report import in_words, losses
+from lensgrading.known.report import MATCH_RADIUS, in_words, losses
 from lensgrading.surveys.footprint import Footprint
-
-MATCH_RADIUS = 3.0  # arcsec; lists often give an image's position, or a rounded one
 
 
 def match_all(campaign: Campaign, arguments: dict[str, Any], progress: Progress) -> str:

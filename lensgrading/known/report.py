@@ -1,12 +1,17 @@
 """At which stage each known lens in the imported area was lost."""
 
-from django.db.models import Case, Count, Q, QuerySet, Value, When
+from collections import Counter
+
+from django.db.models import Case, Q, QuerySet, Value, When
+from scipy.spatial import KDTree
 
 from lensgrading.campaigns.models import Campaign
 from lensgrading.crowd.posterior import CrowdStatus
 from lensgrading.grading.rule import Status
 from lensgrading.known.models import KnownLens
+from lensgrading.surveys.sky import ARCSEC, unit_vectors
 
+MATCH_RADIUS = 3.0  # arcsec; lists often give an image's position, or a rounded one
 BY_VOLUNTEERS = Q(
     source__candidate__crowd_status=CrowdStatus.REJECTED, source__candidate__has_reached_panel=False
 )
@@ -26,8 +31,15 @@ def in_area(campaign: Campaign) -> QuerySet[KnownLens]:
 
 
 def losses(campaign: Campaign) -> dict[str, int]:
-    counts = dict(in_area(campaign).values_list("stage").annotate(Count("pk")))  # type: ignore[misc]
-    return {stage: counts.get(stage, 0) for stage in sorted(STAGES, key="accepted".__eq__)}
+    """Each lens once, however many lists have it."""
+    rows = list(in_area(campaign).order_by("pk").values_list("stage", "source", "ra", "dec"))  # type: ignore[misc]
+    places = unit_vectors([row[2] for row in rows], [row[3] for row in rows]).reshape(-1, 3)
+    repeats = {later for _, later in KDTree(places).query_pairs(MATCH_RADIUS * ARCSEC)}
+    stages = {
+        row[1] or -place - 1: row[0] for place, row in enumerate(rows) if row[1] or place not in repeats
+    }
+    counts = Counter(stages.values())
+    return {stage: counts[stage] for stage in sorted(STAGES, key="accepted".__eq__)}
 
 
 def in_words(counts: dict[str, int]) -> list[str]:

@@ -7,7 +7,7 @@ import msgspec
 from safetensors.numpy import save
 
 from lensgrading.campaigns.models import Campaign
-from lensgrading.errors import InputError, describe
+from lensgrading.errors import InputError
 from lensgrading.files import write_whole
 from lensgrading.jobs.running import Progress
 from lensgrading.modelling.models import LensModel
@@ -29,10 +29,10 @@ def model_candidates(campaign: Campaign, arguments: dict[str, Any], progress: Pr
         progress("Modelling", done / len(waiting))
         try:
             stamp = Stamp.load(model.candidate.stamp_path)
-        except OSError as error:
-            problems.append(describe(error))
+            made = model_stamp(stamp, campaign.survey, modeller, advice=msgspec.convert(model.advice, Advice))
+        except Exception as error:  # one lens must not cost the others their models
+            problems.append(f"{model.candidate.source}: {type(error).__name__}: {error}")
             continue
-        made = model_stamp(stamp, campaign.survey, modeller, advice=msgspec.convert(model.advice, Advice))
         write_whole(model.candidate.panels_path, save(made.panels))
         # If an admin has given other advice meanwhile, its own job has the last word.
         ordered.filter(pk=model.pk, advice=model.advice).update(

@@ -78,11 +78,17 @@ def physical_columns(row: Mapping[str, Any], cosmology: Cosmology) -> dict[str, 
             columns["predicted_einstein_radius"] = predicted
         if radius:
             sigmas = math.log(radius / predicted) / math.hypot(2 * dynamics.spread, error)
-            # A nearer source could always explain a smaller ring.
-            small = z_source and sigmas < -SIGMAS
-            columns["physical_check"] = (
-                "ring too large" if sigmas > SIGMAS else "ring too small" if small else "consistent"
-            )
+            columns["physical_check"] = _verdict(sigmas, bool(z_source), row.get("model_status", "ok"))
     return {
         name: float(f"{value:.5g}") if isinstance(value, float) else value for name, value in columns.items()
     }
+
+
+def _verdict(sigmas: float, knows_source: bool, model_status: str) -> str:
+    if sigmas > SIGMAS:
+        verdict = "ring too large"
+    elif not knows_source:
+        verdict = "not too large"  # a nearer source could explain any smaller ring
+    else:
+        verdict = "ring too small" if sigmas < -SIGMAS else "consistent"
+    return verdict if model_status == "ok" else f"{verdict}, by a doubtful model"

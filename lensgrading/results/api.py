@@ -76,10 +76,12 @@ class Lesson(serializers.Serializer[Any]):
 def candidates(request: Request, pk: int) -> Response:
     """Ids are strings, since JSON numbers cannot hold 19 digits."""
     campaign = campaign_to_run(request, pk)
-    chosen = filter_for(campaign, request.query_params).chosen()
+    chooser = filter_for(campaign, request.query_params)
+    chosen = chooser.chosen()
 
     def present(places: list[int]) -> list[Row]:
-        return [_public(row) for row in page_rows(campaign, chosen, places[0], len(places))] if places else []
+        rows = page_rows(campaign, chosen, places[0], len(places)) if places else []
+        return [_public(row) | ({} if chooser.keeps_ranks else {"rank": None}) for row in rows]
 
     return paged(request, range(chosen.count()), present)
 

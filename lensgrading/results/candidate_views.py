@@ -1,3 +1,4 @@
+import math
 from typing import Any
 from urllib.parse import urlencode
 
@@ -103,4 +104,6 @@ def _parameter(row: dict[str, Any], name: str, unit: str | None) -> tuple[str, l
     label = name.replace("_", " ").capitalize().replace("Sersic", "Sérsic") + (
         " (″)" if unit == "arcsec" else ""
     )
-    return label, ["" if value is None else f"{value:.3f} ± {error:.3f}" for value, error in pairs]
+    return label, [
+        "" if value is None else f"{value:.3f} ± {error or math.nan:.3f}" for value, error in pairs
+    ]

@@ -158,7 +158,9 @@ PHYSICS = (
         "phys.angSize",
         "arcsec",
     ),
-    Column("physical_check", str, "consistent, ring too large or ring too small", "meta.code.qual"),
+    Column(
+        "physical_check", str, "Whether the Einstein radius suits the galaxy's dynamics", "meta.code.qual"
+    ),
 )
 KNOWN = (
     Column("known_lens", str, "The nearest lens of the uploaded lists, within 3 arcsec", "meta.id.cross"),

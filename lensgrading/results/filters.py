@@ -95,6 +95,16 @@ class CandidateFilter(filters.FilterSet):  # type: ignore[misc]
             (field.desc if sort.startswith("-") else field.asc)(nulls_last=True), *RANKING
         )
 
+    @property
+    def keeps_ranks(self) -> bool:
+        """Whether a row's place is its rank: unsorted, with all rows or all the accepted."""
+        given = {
+            name: value
+            for name, value in getattr(self.form, "cleaned_data", {}).items()
+            if value not in (None, "")
+        }
+        return given in ({}, {"status": Status.ACCEPTED})
+
     def chosen(self) -> QuerySet[Candidate]:
         if not self.is_valid():
             raise InputError("; ".join(f"{name}: {' '.join(errors)}" for name, errors in self.errors.items()))

@@ -23,6 +23,7 @@ def ranked(request: HttpRequest, pk: int) -> HttpResponse:
         "form": chooser.form,
         "page": page,
         "rows": page_rows(campaign, candidates, (page.number - 1) * PAGE_SIZE, PAGE_SIZE),
+        "ranks": chooser.keeps_ranks,
         "gallery": request.GET.get("view") == "gallery",
         "formats": FORMATS,
         "products": PRODUCTS,

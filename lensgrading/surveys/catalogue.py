@@ -127,8 +127,7 @@ def _measurements(table: Table, column: int, name: str) -> Floats:
 
 
 def _ids(table: Table, survey: Survey, ra: Floats, dec: Floats) -> list[str]:
-    column = table.find(_aliases(survey, "id"))
-    ids = [""] * len(table) if column is None else table.texts(column)
+    ids = table.texts_if_any(_aliases(survey, "id"))
     first_rows: dict[str, int] = {}
     for row, text in enumerate(ids):
         if not text:

@@ -6,6 +6,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from lensgrading.surveys.stamp import Geometry
+
 PARAMETER_COLUMNS = (
     "einstein_radius", "mass_e1", "mass_e2", "shear_1", "shear_2", "light_e1", "light_e2",
     "effective_radius", "sersic_index", "magnitude", "source_x", "source_y",
@@ -53,6 +55,14 @@ class Advice(msgspec.Struct, frozen=True):
 
     starting_radius: float | None = None
     masks: list[tuple[float, float, float]] = []  # x, y and radius
+
+    def masked(self, geometry: Geometry, size: int) -> NDArray[np.bool_]:
+        steps = np.indices((size, size))[::-1] - np.reshape(geometry.origin, (2, 1, 1))
+        x, y = np.tensordot(geometry.axes, steps, 1)
+        inside = np.zeros((size, size), bool)
+        for centre_x, centre_y, radius in self.masks:
+            inside |= np.hypot(x - centre_x, y - centre_y) < radius
+        return inside
 
 
 @dataclass(frozen=True)

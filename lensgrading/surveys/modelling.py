@@ -35,7 +35,7 @@ def model_stamp(
     band, scale = survey.detection_band, stamp.geometry.pixel_scale
     if band not in stamp.bands:
         return Modelled({"model_status": f"no {band} image"})
-    masked = _masked_by(advice, stamp.geometry, len(stamp.bands[band].flux))
+    masked = advice.masked(stamp.geometry, len(stamp.bands[band].flux))
     pixels = {name: _pixels(image, masked) for name, image in stamp.bands.items()}
     reasons = {name: skip_reasons(flux[None], scale)[0] for name, flux in pixels.items()}
     if reasons[band]:
@@ -78,15 +78,6 @@ def model_stamp(
 
 def _pixels(image: BandStamp, masked: np.ndarray) -> Tensor:
     return torch.tensor(np.where(image.mask | masked, np.float32("nan"), image.flux))
-
-
-def _masked_by(advice: Advice, geometry: Geometry, size: int) -> np.ndarray:
-    x, y = np.tensordot(
-        geometry.axes, np.indices((size, size))[::-1] - np.reshape(geometry.origin, (2, 1, 1)), 1
-    )
-    return np.any(
-        [x > np.inf, *(np.hypot(x - at_x, y - at_y) < radius for at_x, at_y, radius in advice.masks)], 0
-    )
 
 
 def _advised(guess: Posterior, advice: Advice) -> Posterior:

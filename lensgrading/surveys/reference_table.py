@@ -30,6 +30,11 @@ def read_references(path: Path, rows: Rows) -> dict[str, Values]:
         for name, column in columns.items()
         if column is not None
     }
+    for name, values in references.items():
+        # Catalogues write 0, -1, 99 or -99 for what they lack.
+        values[
+            (abs(values) > 50) | ((values <= 0) & name.endswith(("radius", "ratio", "index", "magnitude")))
+        ] = np.nan
     if not any(np.isfinite(values).any() for values in references.values()):
         raise InputError(
             f"{path}: no row names one of these lenses and gives a column such as einstein_radius"

@@ -78,6 +78,9 @@ class Table:
             )
         return [_text(value) for value in values.tolist()]
 
+    def texts_if_any(self, aliases: Sequence[str]) -> list[str]:
+        return [""] * len(self) if (column := self.find(aliases)) is None else self.texts(column)
+
     def numbers(self, column: int) -> Floats:
         """NaN where a value is missing."""
         if self.is_text(column):

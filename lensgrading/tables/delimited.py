@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from lensgrading.tables.columns import Contents, is_empty
 
@@ -37,7 +37,6 @@ def write_ecsv(path: Path, contents: Contents) -> None:
 
 
 def _write_rows(file: TextIO, contents: Contents, *, for_spreadsheets: bool) -> None:
-    writer = csv.writer(file, lineterminator="\n")
     texts = [
         place for place, column in enumerate(contents.columns) if column.kind is str and for_spreadsheets
     ]
@@ -45,4 +44,7 @@ def _write_rows(file: TextIO, contents: Contents, *, for_spreadsheets: bool) -> 
         for place in texts:
             if not is_empty(batch[place]):
                 batch[place] = [cell and guarded(cell) for cell in batch[place]]
-        writer.writerows(zip(*batch, strict=True))
+        # In ECSV a line that starts with # is a comment.
+        hashed = not for_spreadsheets and any(str(cell).startswith("#") for cell in batch[0])
+        quoting: Any = csv.QUOTE_NONNUMERIC if hashed else csv.QUOTE_MINIMAL
+        csv.writer(file, lineterminator="\n", quoting=quoting).writerows(zip(*batch, strict=True))

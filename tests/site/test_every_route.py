@@ -14,17 +14,21 @@ from tests.site.conftest import candidate, signed_in
 
 PEOPLE = ("visitor", "outside guest", "another campaign's admin", "removed", "guest", "grader", "admin")
 ANYONE, SIGNED_IN, MEMBERS, ADMINS, NOBODY = PEOPLE, PEOPLE[1:], PEOPLE[4:], PEOPLE[6:], ()
-# Each route with its methods, for a private campaign. GET is meant where none is named.
+# Each route with its methods, for a public campaign. GET is meant where none is named.
 EXPECTED = {
-    ANYONE: "guide health api_page api_schema join account_login account_signup account_inactive",
+    ANYONE: """
+        guide health api_page api_schema join account_login account_signup account_inactive
+        landing landing:post
+    """,
     SIGNED_IN: """
         campaigns api_campaigns api_me api_me:delete account keep_votes account_data delete_account:post
         account_logout account_change_password account_set_password login_link api_join:post
+        api_volunteer:post
     """,
     MEMBERS: """
         campaign grade my_grades pixels picture answer discuss discuss:post revise:post moderate:post
         api_campaign api_queue api_queue:delete api_vote api_vote:post api_own_vote:put
-        api_own_vote:delete api_skips:post api_comments api_comments:post api_moderate:post
+        api_own_vote:delete api_skips:post api_skips:delete api_comments api_comments:post api_moderate:post
     """,
     ADMINS: """
         dashboard more_training_images:post choose_candidates choose_candidates:post candidate_cost rule
@@ -37,7 +41,7 @@ EXPECTED = {
         api_finders:put api_dashboard api_bad_images api_reported api_training_images:post api_known
         api_candidates api_candidate api_candidate:patch api_refit:post api_lesson:put api_export
     """,
-    NOBODY: "landing landing:post api_volunteer:post new_campaign new_campaign:post api_campaigns:post",
+    NOBODY: "new_campaign new_campaign:post api_campaigns:post",
 }
 CALLS = {
     tuple(f"{call}:get".split(":")[:2]): people
@@ -60,8 +64,9 @@ def test_every_route_and_method_has_an_expectation():
             assert all((route.name, method) in CALLS for method in set(methods) - {"options"}), route.name
 
 
-@pytest.mark.parametrize("by_token", [False, True], ids=["session", "token"])
-def test_who_may_use_each_route(lenses, by_token):
+@pytest.mark.parametrize(("public", "by_token"), [(True, False), (False, False), (True, True)])
+def test_who_may_use_each_route(lenses, public, by_token):
+    Campaign.objects.update(public=public)
     north = Campaign.objects.create(name="north", survey_name="kids", public=True)
     seats = [(north, Role.VOLUNTEER), (north, Role.ADMIN), *((lenses, role) for role in Role.values[::-1])]
     clients = [
@@ -117,6 +122,10 @@ def test_who_may_use_each_route(lenses, by_token):
         if name.startswith("api_") or name in ("pixels", "picture", "stamp_fits") or not by_token:
             # The front page lists public campaigns to anyone, and the other two lead there.
             people = ANYONE if name in ("campaigns", "login_link", "account_logout") else people
+            if not public and people is MEMBERS:
+                people = MEMBERS[1:]
+            elif not public and name in ("landing", "api_volunteer"):
+                people = NOBODY
             found = [
                 who
                 for who, client in zip(PEOPLE, [Client(), *clients], strict=True)

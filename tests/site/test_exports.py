@@ -74,7 +74,7 @@ def test_every_format_reads_back_alike_from_command_page_and_api(lenses, root):
 
 @pytest.mark.parametrize("suffix", ["ecsv", "fits", "vot", "parquet", "mrt"])
 def test_odd_text_survives(tmp_path, suffix):
-    texts = ['a "b", c', "<x> & y", "0012", "=1", "-5", "a#b"]
+    texts = ['a "b", c', "<x> & y", "0012", "=1", "-5", "#12"]
     write_table(tmp_path / f"t.{suffix}", IDENTITY, [{"id": text, "ra": 1.5} for text in texts])
     assert [
         str(each) for each in Table.read(tmp_path / f"t.{suffix}", format=READERS.get(suffix))["id"]
@@ -183,8 +183,9 @@ def classifications(*rows):
     for number, (user, answer, subject) in enumerate(rows):
         tasks = [
             {"task": "T1", "value": [{"x": 1, "y": 2}]},
-            {"task": "T0", "task_label": "Sure?", "value": answer},
+            {"task": "T0", "task_label": "A lens?", "value": answer},
         ]
+        tasks = [{"task_label": "Is it usable?", "value": answer and "Yes"}, *tasks]
         writer.writerow(
             [number, user, "", "1.10", json.dumps(tasks), json.dumps({"77": {"retired": None} | subject})]
         )

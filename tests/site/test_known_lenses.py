@@ -32,8 +32,8 @@ def test_each_known_lens_is_traced_to_its_stage_whichever_is_imported_first(kids
     assert "Paper 4" in root.get(f"/campaigns/{campaign.pk}/known/").text
 
     later = Campaign.objects.create(name="later", survey_name="kids")
-    for _ in range(2):
-        import_text("import_known", text, "later")
+    for name in ("one.csv", "one.csv", "two.csv"):
+        import_text("import_known", text, "later", name)
     command("import_tiles", kids_tile, "--campaign", "later", "--selection", "bright-galaxy")
     assert list(losses(later).values()) == [0, 1, 1, 0, 3, 0]
 

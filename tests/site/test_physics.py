@@ -51,7 +51,11 @@ def test_the_jeans_correction_meets_the_virial_theorem_and_grows_inwards():
     [
         ({"velocity_dispersion": 250, "z_source": 2}, "consistent"),
         ({"velocity_dispersion": 400, "z_source": 2}, "ring too small"),
-        ({"velocity_dispersion": 400}, "consistent"),
+        ({"velocity_dispersion": 400}, "not too large"),
+        (
+            {"velocity_dispersion": 250, "z_source": 2, "model_status": "group lens"},
+            "consistent, by a doubtful model",
+        ),
         ({"velocity_dispersion": 120}, "ring too large"),
         ({"log_stellar_mass": 9.5}, "ring too large"),
         ({"z_source": 0.2}, "the source is not behind the lens"),
@@ -100,6 +104,7 @@ def test_measurements_attach_by_id_or_position_and_follow_the_cosmology(lenses, 
         ("id,z_lens\na,0.3\nb,30\n", "line 3: z_lens is 30"),
         ("id,z_lens\na,0.3\na,0.4\n", "line 3: z_lens differs"),
         ("id,z_lens\nq,0.3\n", "no row has the id"),
+        ("id,ra,dec,z_lens\na,11,-30,0.3\n", "line 2: the source of that id lies elsewhere"),
         ("id,colour\na,1\n", "no header row"),
     ],
 )
@@ -107,3 +112,14 @@ def test_a_bad_table_attaches_nothing(campaign, text, cause):
     with pytest.raises(CommandError, match=cause):
         import_text("import_measurements", text)
     assert {row["z_lens"] for row in exported("south")} == {""}
+
+
+def test_units_and_second_choices_are_heeded_and_unused_columns_named(campaign):
+    report = import_text(
+        "import_measurements", "id,z_spec,z_phot,Mstar [1e10 Msun],age\na,0.31,0.4,10,9\nb,,0.5,,9\n"
+    )
+    assert [(row["z_lens"], row["log_stellar_mass"]) for row in exported("south")[:2]] == [
+        ("0.31", "11.0"),
+        ("0.5", ""),
+    ]
+    assert "Not used: age." in report

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from lensgrading.campaigns.models import Role
+from lensgrading.campaigns.models import Campaign, Role
 from lensgrading.grading.models import Lease, Vote
 from lensgrading.grading.queue import next_for
 from tests.site.conftest import api, candidate, ids, offered, signed_in, vote
@@ -26,7 +26,7 @@ def test_a_leased_place_is_not_offered_twice_until_its_grader_leaves(alone, alic
 
 def test_a_lease_lapses_and_a_late_vote_is_kept_outside_the_panel(alone, alice, bob):
     offered(alice, alone)
-    assert api(bob, "get", alone, "queue/").json() == {"waiting": 4, "next": []}
+    assert api(bob, "get", alone, "queue/").json() == {"waiting": 4, "skipped": 0, "next": []}
     Lease.objects.update(until=timezone.now())
     assert ids(offered(bob, alone)) == "abcd"
     vote(bob, alone, "a", "no")
@@ -55,8 +55,16 @@ def test_a_skipped_candidate_goes_to_others_and_a_bad_image_to_the_admin(campaig
     api(bob, "post", campaign, "skips/", {"candidate": token, "bad_image": True, "note": "<b>a ghost"})
     assert (ids(offered(bob, campaign)), ids(offered(alice, campaign))) == ("bcd", "abcd")
     assert "&lt;b&gt;a ghost" in alice.get(f"/campaigns/{campaign.pk}/dashboard/").text
-    api(bob, "delete", campaign, f"votes/{token}/")
+    api(bob, "delete", campaign, "skips/")
     assert "a" in ids(offered(bob, campaign))
+    assert api(alice, "get", campaign, "bad-images/").json()["count"] == 1
+
+
+def test_an_undone_vote_keeps_its_place_for_the_vote_that_was_meant(alone, alice, bob):
+    vote(bob, alone, "a", "no")
+    api(bob, "delete", alone, "queue/")
+    api(bob, "delete", alone, f"votes/{candidate(alone, 'a').token}/")
+    assert ids(offered(alice, alone)) == "bcd"
 
 
 def test_undo_and_revision_keep_the_history_and_the_place_on_the_panel(alone, alice, bob):
@@ -98,6 +106,7 @@ def test_votes_that_waited_in_a_browser_do_not_go_to_the_next_user(campaign, ali
 
 def test_voting_is_rate_limited_and_loses_nothing(campaign, monkeypatch):
     monkeypatch.setattr("lensgrading.grading.voting.VOLUNTEER_RATE", 0.02)
+    Campaign.objects.update(public=True)
     erin = signed_in("erin", campaign, Role.VOLUNTEER)
     answers = [vote(erin, campaign, name, "no") for name in "abc"]
     assert [answer.status_code for answer in answers] == [200, 200, 429]

@@ -2,6 +2,7 @@ import json
 import math
 
 import pytest
+from django.core.management import CommandError
 from django.test import Client
 
 from lensgrading.accounts.models import User
@@ -10,7 +11,18 @@ from lensgrading.crowd.posterior import CrowdRule, logit
 from lensgrading.crowd.skill import learnt_skill
 from lensgrading.grading.models import Lease, Vote
 from lensgrading.grading.standings import recount_all
-from tests.site.conftest import api, candidate, command, exported, finish_jobs, ids, offered, signed_in, vote
+from tests.site.conftest import (
+    api,
+    candidate,
+    command,
+    exported,
+    finish_jobs,
+    ids,
+    import_text,
+    offered,
+    signed_in,
+    vote,
+)
 
 PASSWORD = {"password1": "a long enough phrase", "password2": "a long enough phrase"}
 SKILLED = [[0, 0, 0], [28, 2, 0], [0, 1, 29]]
@@ -52,6 +64,8 @@ def test_the_finder_moves_the_prior_no_further_than_votes_can_undo():
     sure, _, no = learnt_skill(*map(tuple, SKILLED[1:])).evidence
     assert rule.belief(1.0, [no] * 4).crowd_status == "rejected"
     assert rule.belief(0.0, [sure] * 4).crowd_status == "promoted"
+    assert rule.belief(0.01, [0.2, 0.2]).crowd_status == "open"
+    assert rule.belief(0.5, [sure] * 3 + [no] * 2).crowd_status == "promoted"
     assert rule.belief(0.5, [-99]).crowd_status == "open"
     assert rule.belief(0.5, [0] * rule.most_views).crowd_status == "undecided"
 
@@ -180,3 +194,32 @@ def test_cutouts_alone_give_training_images_and_a_marked_candidate_is_a_copy(len
     ballot = {"candidate": Candidate.subjects.get(copy_of=lens).token, "grade": "no"}
     assert api(guest, "post", lenses, "votes/", ballot).json()["feedback"]["text"] == "A fine ring"
     assert candidate(lenses, "ring_1").n_votes == 2
+    api(root, "put", lenses, f"candidates/{lens.token}/lesson/", {"is_lens": False})
+    assert Member.objects.get(pk=guest.member.pk).n_votes == 0
+
+
+def test_odds_catch_up_with_what_is_learnt_of_their_graders(public, monkeypatch):
+    for name in ("erin", "frank"):
+        vote(skilled(name, public), public, "d", "no")
+    assert candidate(public, "d").crowd_status == "rejected"
+    Member.objects.update(counts=[[0, 0, 1], [0, 0, 60], [0, 0, 60]])
+    monkeypatch.setattr("lensgrading.grading.voting.REFRESH_EVERY", 1)
+    vote(guest_in(public), public, "a", "no")
+    finish_jobs()
+    assert candidate(public, "d").crowd_status == "open"
+
+
+def test_a_guest_who_has_an_account_brings_their_votes_to_it(public):
+    guest, erin = guest_in(public), signed_in("erin", password=PASSWORD["password1"])
+    vote(guest, public, "a", "sure")
+    guest.post("/accounts/keep/", {"sign_in": ""})
+    guest.post("/accounts/login/", {"login": "erin", "password": PASSWORD["password1"]})
+    assert (Vote.objects.get().grader.user, User.objects.count()) == (erin.user, 1)
+
+
+def test_an_experts_imported_vote_does_not_vanish_into_a_volunteers_seat(public):
+    signed_in("smith", public, Role.VOLUNTEER)
+    with pytest.raises(CommandError, match="Smith is a volunteer"):
+        import_text("import_votes", "id,grader,grade\na,Smith,sure\n")
+    import_text("import_votes", "id,grader,grade,role,excluded\na,g,sure,volunteer,0\na,h,sure,expert,1\n")
+    assert (candidate(public, "a").score, candidate(public, "a").n_votes) == (0, 2)

@@ -99,7 +99,7 @@ class Campaign(models.Model):
 
     @property
     def training_images(self) -> "models.QuerySet[Candidate]":
-        return self.candidates(manager="subjects").filter(truth__isnull=False, withdrawn=False)
+        return self.candidates(manager="subjects").filter(truth__isnull=False)
 
     @property
     def modeller_path(self) -> Path:

@@ -1,3 +1,5 @@
+import hashlib
+
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Lower
@@ -49,7 +51,7 @@ class Member(models.Model):
 
     @property
     def pseudonym(self) -> str:
-        return f"grader-{self.pk}"
+        return f"grader-{hashlib.sha256(self.invitation.encode()).hexdigest()[:8]}"
 
     @property
     def skill(self) -> Skill:

@@ -172,6 +172,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("bad_image", models.BooleanField(default=False)),
+                ("offered_again", models.BooleanField(default=False)),
                 ("note", models.CharField(blank=True, max_length=500)),
                 (
                     "candidate",

@@ -28,6 +28,7 @@ class Migration(migrations.Migration):
                     ("models", "Models"),
                     ("training-images", "Training Images"),
                     ("known-lenses", "Known Lenses"),
+                    ("odds", "Odds"),
                 ],
                 max_length=20,
             ),
