@@ -19,7 +19,7 @@ def test_a_whole_search_in_the_browser(product, page, browser):
         page.get_by_role("button", name="Start the import").click()
         expect(page.locator(".job .done")).to_be_visible()
 
-        page.get_by_role("link", name="Candidates").click()
+        page.get_by_role("link", name="Settings").click()
         page.wait_for_url("**/candidates/")  # until it has loaded, htmx does not hear the typing
         page.get_by_label("top N").fill("3")
         expect(page.locator("#cost-votes")).to_have_text("21")

@@ -21,8 +21,9 @@ def test_the_schema_is_valid_and_complete(tmp_path):
 
 
 @pytest.fixture
-def kept_connection():
+def kept_connection(lenses, root):
     """As Django's own test client does, or each request would end the test's transaction."""
+    vote(root, lenses, "ring_1", "sure")  # first, since that client connects the signals again
     for signal in (signals.request_started, signals.request_finished):
         signal.disconnect(close_old_connections)
     yield
@@ -33,7 +34,6 @@ def kept_connection():
 @pytest.mark.parametrize("mode", GenerationMode)
 def test_no_request_is_a_server_error(lenses, root, kept_connection, mode, caplog):
     caplog.set_level(logging.ERROR)
-    vote(root, lenses, "ring_1", "sure")
     lens, seat = candidate(lenses, "ring_1"), lenses.members.get(user=root.user)
     change(lenses, {"panel_size": 6}, seat)
     existing = {

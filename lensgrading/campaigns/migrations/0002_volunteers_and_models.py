@@ -55,7 +55,7 @@ class Migration(migrations.Migration):
             model_name="campaign",
             name="most_views",
             field=models.PositiveSmallIntegerField(
-                default=15,
+                default=30,
                 validators=[
                     django.core.validators.MinValueValidator(1),
                     django.core.validators.MaxValueValidator(1000),
@@ -77,7 +77,7 @@ class Migration(migrations.Migration):
             model_name="campaign",
             name="promote_above",
             field=models.FloatField(
-                default=0.1,
+                default=0.3,
                 validators=[
                     django.core.validators.MinValueValidator(1e-09),
                     django.core.validators.MaxValueValidator(0.9999),
@@ -93,7 +93,7 @@ class Migration(migrations.Migration):
             model_name="campaign",
             name="reject_below",
             field=models.FloatField(
-                default=3e-05,
+                default=0.0002,
                 validators=[
                     django.core.validators.MinValueValidator(1e-12),
                     django.core.validators.MaxValueValidator(0.5),
