@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.simulated_crowd import Subject, Volunteer, candidates, training_image, turns
-from lensgrading.crowd.posterior import CrowdRule, CrowdStatus
+from lensgrading.crowd.posterior import REFRESH_EVERY, Belief, CrowdRule, CrowdStatus
 from lensgrading.crowd.skill import Skill, training_share
 
-CANDIDATES, SEEDS = 20_000, 3
+CANDIDATES, SEEDS = 20_000, 8
 SWAP = CrowdRule(base_rate=5e-4, reject_below=1e-5, promote_above=1, least_views=4, most_views=30)
 
 
@@ -25,6 +25,11 @@ class Method:
     finder_prior: bool = False
     three_grades: bool = False
     routing: bool = False
+    second_thoughts: bool = False
+
+    def belief(self, subject: Subject) -> Belief:
+        evidence = [self.evidence(*vote) for vote in subject.votes]
+        return self.rule.belief(subject.finder_score if self.finder_prior else None, evidence)
 
     def evidence(self, volunteer: Volunteer, grade: int) -> float:
         if self.three_grades:
@@ -39,9 +44,11 @@ METHODS = {
     "SWAP": Method(),
     "SWAP with the finder's prior": Method(finder_prior=True),
     "Three grades, with a prior on skill": Method(three_grades=True),
-    "and our retirement": Method(OURS, three_grades=True),
-    "and the finder's prior": Method(OURS, three_grades=True, finder_prior=True),
-    "and hard cases to the skilled (the default)": Method(OURS, True, True, True),
+    "and the finder's prior": Method(three_grades=True, finder_prior=True),
+    "and our retirement": Method(OURS, three_grades=True, finder_prior=True),
+    "and hard cases to the skilled": Method(OURS, True, True, True),
+    "and old votes weighed anew (the default)": Method(OURS, True, True, True, True),
+    "The default, rejecting below 2e-4": Method(CrowdRule(reject_below=2e-4), True, True, True, True),
 }
 
 
@@ -50,10 +57,25 @@ def run(method: Method, seed: int) -> tuple[float, float, float]:
     subjects = candidates(CANDIDATES, chance)
     # Open candidates, easy and hard. The last of each is next.
     queues: tuple[list[Subject], list[Subject]] = sorted(subjects, key=lambda each: each.finder_score), []
-    survivors, votes = [], 0
+    rejected: list[Subject] = []
+    survivors, votes, refreshed = [], 0, 0
+
+    def place(subject: Subject) -> None:
+        belief = method.belief(subject)
+        if belief.crowd_status == CrowdStatus.OPEN:
+            queues[method.routing and belief.is_hard].append(subject)
+        elif belief.crowd_status == CrowdStatus.REJECTED:
+            rejected.append(subject)
+        else:
+            survivors.append(subject.is_lens)
+
     for volunteer in turns(chance):
         if not any(queues):
             break
+        if method.second_thoughts and votes - refreshed >= REFRESH_EVERY:
+            again, rejected, refreshed = rejected, [], votes
+            for each in again:
+                place(each)
         if chance.random() < training_share(volunteer.cast):
             image = training_image(chance)
             volunteer.counts[2 - image.is_lens][volunteer.grade(image, chance)] += 1
@@ -61,12 +83,7 @@ def run(method: Method, seed: int) -> tuple[float, float, float]:
         elif subject := _take(queues[::-1] if Skill.of(volunteer.counts).is_skilled else queues, volunteer):
             subject.votes.append((volunteer, volunteer.grade(subject, chance)))
             votes += 1
-            evidence = [method.evidence(*vote) for vote in subject.votes]
-            belief = method.rule.belief(subject.finder_score if method.finder_prior else None, evidence)
-            if belief.crowd_status == CrowdStatus.OPEN:
-                queues[method.routing and belief.is_hard].append(subject)
-            elif belief.crowd_status != CrowdStatus.REJECTED:
-                survivors.append(subject.is_lens)
+            place(subject)
     return (
         votes / CANDIDATES,
         sum(survivors) / sum(each.is_lens for each in subjects),

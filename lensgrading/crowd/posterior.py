@@ -10,6 +10,7 @@ from django.db import models
 
 # The finder may move the log odds this far: one Sure undoes the first, and a few Nos the second.
 FINDER_DOWN, FINDER_UP = -1.5, 4.0
+REFRESH_EVERY = 2_000  # votes, after which all odds are brought up to the skills learnt meanwhile
 
 
 class CrowdStatus(models.TextChoices):
@@ -32,7 +33,7 @@ UNSEEN = Belief(0, None, CrowdStatus.OPEN, False)
 @dataclass(frozen=True)
 class CrowdRule:
     base_rate: float = 5e-4
-    reject_below: float = 2e-4
+    reject_below: float = 3e-4
     promote_above: float = 0.3
     least_views: int = 2
     most_views: int = 30

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from lensgrading.bulk import update_rows
 from lensgrading.campaigns.models import Candidate, Member
+from lensgrading.crowd.posterior import REFRESH_EVERY
 from lensgrading.errors import InputError, TooFastError
 from lensgrading.grading.models import EarlierVote, Lease, Skip, Vote
 from lensgrading.grading.queue import LEASE
@@ -16,7 +17,6 @@ from lensgrading.grading.standings import order_refresh, recount_one
 
 # Votes a second. A minute's worth may come at once, as from a mosaic or after a dropped connection.
 VOLUNTEER_RATE, EXPERT_RATE, BURST_SECONDS = 3, 50, 60
-REFRESH_EVERY = 2_000  # votes, after which all odds are brought up to the skills learnt meanwhile
 
 
 @transaction.atomic

@@ -22,12 +22,14 @@ class Grader(threading.Thread):
 
     def __init__(self, api):
         super().__init__(daemon=True)
-        self.api, self.acknowledged, self.failures, self.stopping = api, {}, 0, False
-        self.rows = api("GET", "candidates/").json()["results"]
+        self.api, self.failures, self.stopping = api, 0, False
+        rows = api("GET", "candidates/").json()["results"]
+        self.acknowledged = {row["id"]: self._grade(row) for row in rows if row["n_votes"]}
+        self.rows = [row for row in rows if not row["n_votes"]]
 
     def run(self):
-        for number, row in enumerate(self.rows):
-            ballot = {"candidate": row["candidate"], "grade": GRADES[number % 3], "count": 0}
+        for row in self.rows:
+            ballot = {"candidate": row["candidate"], "grade": self._grade(row), "count": 0}
             while not self._sent(ballot):
                 self.failures += 1
                 time.sleep(0.2)
@@ -35,6 +37,9 @@ class Grader(threading.Thread):
             if self.stopping:
                 return
             time.sleep(0.25)
+
+    def _grade(self, row):
+        return GRADES[int(row["candidate"][:8], 16) % 3]
 
     def _sent(self, ballot):
         with suppress(requests.RequestException):
@@ -216,7 +221,6 @@ def test_a_move_to_servers_while_people_grade_and_then_their_restarts(
                 time.sleep(1)
                 server.start()
                 all_done(api)
-            wait_for(lambda: len(grader.acknowledged) > len(moved))
         assert api("GET", "").json()["progress"]["without_stamp"] == 0
         assert requests.get(f"{site.url}/health/").status_code == 200
 

@@ -1,4 +1,4 @@
-import logging
+from contextlib import closing
 
 import pytest
 import schemathesis
@@ -31,9 +31,18 @@ def kept_connection(lenses, root):
         signal.connect(close_old_connections)
 
 
+def closing_responses(application):
+    """As a server does; schemathesis would leave a download's file open."""
+
+    def answer(environment, start_response):
+        with closing(application(environment, start_response)) as response:
+            return list(response)
+
+    return answer
+
+
 @pytest.mark.parametrize("mode", GenerationMode)
-def test_no_request_is_a_server_error(lenses, root, kept_connection, mode, caplog):
-    caplog.set_level(logging.ERROR)
+def test_no_request_is_a_server_error(lenses, root, kept_connection, mode):
     lens, seat = candidate(lenses, "ring_1"), lenses.members.get(user=root.user)
     change(lenses, {"panel_size": 6}, seat)
     existing = {
@@ -42,7 +51,7 @@ def test_no_request_is_a_server_error(lenses, root, kept_connection, mode, caplo
         "comment_id": lens.comments.create(author=seat, text="hello").pk,
     }  # fmt: skip
     headers = {"Authorization": f"Bearer {root.user.new_token()}"}
-    schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", get_wsgi_application())
+    schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", closing_responses(get_wsgi_application()))
     statuses = set()
     for operation in (found.ok() for found in schema.get_all_operations()):
         has_input = operation.body or operation.query

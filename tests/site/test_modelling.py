@@ -6,6 +6,7 @@ import pytest
 from astropy.io import fits
 from django.core.management import CommandError
 
+from inference.modeller.posterior import Modeller
 from lensgrading.jobs.models import Job, Kind
 from lensgrading.modelling.models import LensModel
 from lensgrading.surveys.lens_model import PARAMETER_COLUMNS
@@ -175,7 +176,7 @@ def test_recalibration_makes_the_errors_cover_a_reference_table(shared, tmp_path
     )
 
     command(*arguments, slacs / "truth.csv", "--campaign", "lenses")
-    assert exported("lenses")[0]["model_weights"] == rows[0]["model_weights"]
+    assert exported("lenses")[0]["model_weights"] == Modeller.load(lenses.modeller_path).identity
     (tmp_path / "few.csv").write_text("file,einstein_radius\nJ0029-0055.fits,0.96\n")
     with pytest.raises(CommandError, match="10 or more"):
         command(*arguments, tmp_path / "few.csv", "--output", weights)

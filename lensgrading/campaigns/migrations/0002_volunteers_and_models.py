@@ -93,7 +93,7 @@ class Migration(migrations.Migration):
             model_name="campaign",
             name="reject_below",
             field=models.FloatField(
-                default=0.0002,
+                default=0.0003,
                 validators=[
                     django.core.validators.MinValueValidator(1e-12),
                     django.core.validators.MaxValueValidator(0.5),
