@@ -53,18 +53,18 @@ def choose(request: HttpRequest, pk: int) -> HttpResponse:
         configure(admins_seat(request, pk), form.cleaned_data)
         messages.success(request, "Saved. Stamps for new candidates are cut in the background.")
         return redirect(campaign)
-    return _with_cost(request, "campaigns/choose.html", campaign, form)
+    return _with_cost(request, "campaigns/choose.html", campaign, form, bars=score_histogram(campaign))
 
 
 def cost(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = campaign_to_run(request, pk)
     form = CandidateChoiceForm(request.GET, instance=campaign)
     form.full_clean()  # puts the trial values on the campaign, without saving them
-    return _with_cost(request, "campaigns/cost.html", campaign, form)
+    return _with_cost(request, "campaigns/trial.html", campaign, form)
 
 
 def _with_cost(
-    request: HttpRequest, template: str, campaign: Campaign, form: CandidateChoiceForm
+    request: HttpRequest, template: str, campaign: Campaign, form: CandidateChoiceForm, **more: Any
 ) -> HttpResponse:
-    context = {"campaign": campaign, "form": form, "bars": score_histogram(campaign)}
+    context = {"campaign": campaign, "form": form, **more}
     return render(request, template, context | {"cost": None if form.errors else cost_of(campaign)})

@@ -41,7 +41,7 @@ def test_the_cost_is_shown_before_anything_is_saved(campaign, alice, query, cand
     response = alice.get(f"/campaigns/{campaign.pk}/candidates/cost/?{query}")
     cost = response.context["cost"]
     assert (cost.candidates, cost.votes, cost.votes_to_go) == (candidates, 7 * candidates, 7 * candidates - 1)
-    assert sum(bar.count for bar in response.context["bars"]) == 6
+    assert sum(bar.count for bar in alice.get(f"/campaigns/{campaign.pk}/candidates/").context["bars"]) == 6
     assert Campaign.objects.get().finder_threshold == 0.5
 
 
