@@ -26,5 +26,5 @@ function hide() {
   if (mistakes.length) show(mistakes.shift(), false);
 }
 
-card.querySelector("button").addEventListener("click", hide);
+card.addEventListener("click", hide);
 document.addEventListener("keydown", (event) => event.key === "Escape" && hide());

@@ -13,15 +13,17 @@ from lensgrading.accounts.models import User
 from lensgrading.accounts.personal_data import delete_account
 from lensgrading.campaigns.invitations import free_name
 from lensgrading.errors import TooFastError
+from lensgrading.grading.seat_merging import merge_seats
 
 LEFT_BEHIND = "guest"
 REMEMBERED = timedelta(days=365)  # a guest has no other way back to their votes
 
 
 def start_as_guest(request: HttpRequest) -> User:
-    if not ratelimit.consume(request, action="guest"):
-        raise TooFastError(60)
-    guest = User.objects.create_user(f"guest-{secrets.token_hex(5)}", is_guest=True)
+    if not (guest := _left_behind(request)):
+        if not ratelimit.consume(request, action="guest"):
+            raise TooFastError(60)
+        guest = User.objects.create_user(f"guest-{secrets.token_hex(5)}", is_guest=True)
     login(request, guest)
     request.session.set_expiry(int(REMEMBERED.total_seconds()))
     return guest
@@ -49,10 +51,16 @@ def leave_to_sign_in(request: HttpRequest, guest: User) -> None:
 
 @transaction.atomic
 def adopt_guest(request: HttpRequest, user: User) -> None:
-    """The account takes over the guest's seats, where it has none of its own."""
-    guest = User.objects.filter(pk=request.session.pop(LEFT_BEHIND, None), is_guest=True).first()
-    if guest:
-        for seat in guest.memberships.exclude(campaign__members__user=user).select_related("campaign"):
+    if not (guest := _left_behind(request)):
+        return
+    for seat in guest.memberships.select_related("campaign"):
+        if not (own := user.memberships.filter(campaign=seat.campaign).first()):
             seat.user, seat.name = user, free_name(user.username, seat.campaign)
             seat.save(update_fields=["user", "name"])
-        delete_account(guest)
+        elif not seat.excluded:  # or votes that an admin has excluded would count again
+            merge_seats(seat, own)
+    delete_account(guest)
+
+
+def _left_behind(request: HttpRequest) -> User | None:
+    return User.objects.filter(pk=request.session.pop(LEFT_BEHIND, None), is_guest=True).first()

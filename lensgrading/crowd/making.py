@@ -1,11 +1,15 @@
 """The job that makes training images: mock lenses on the campaign's galaxies, and things that are not."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 from django.db.models import Q
 
+from inference.preprocess import VIEWS, preprocess
+from inference.refinement.window import middle
 from lensgrading.campaigns.models import Campaign, Candidate
 from lensgrading.errors import InputError
 from lensgrading.files import write_whole
@@ -18,6 +22,7 @@ from lensgrading.surveys.pictures import picture, png
 from lensgrading.surveys.stamp import Stamp
 from lensgrading.surveys.stamping import cut_stamps
 from simulation.dice import Dice
+from simulation.survey import Survey
 
 LESSONS = {
     "lens": "A simulated lens: the arcs curve around the galaxy, and are often bluer than it.",
@@ -27,7 +32,7 @@ LESSONS = {
     "merger": "A simulated merger. Tidal tails point away from the galaxies, and share their colour.",
 }
 KINDS = ("lens", "spiral", "lens", "plain", "lens", "ring", "lens", "plain", "lens", "merger")
-MOST_TILES, MOST_HOSTS = 8, 200
+MOST_TILES, MOST_HOSTS = 8, 400
 BRIGHT_SHARE = 0.3  # of a tile's sources; lens galaxies are among them
 SKY_OFFSET = 0.012  # degrees north of a host
 
@@ -36,7 +41,7 @@ def make_training_images(campaign: Campaign, arguments: dict[str, Any], progress
     made = campaign.training_images.filter(copy_of=None)
     numbers, survey = range(made.count(), arguments["up_to"]), campaign.survey
     hosts, skies = _from_tiles(campaign, np.random.default_rng(numbers.start))
-    spare = hosts or _rejected_or_any(campaign)
+    spare = _smoother_half(hosts or _rejected_or_any(campaign), survey)
     if not spare:
         raise InputError(f"No stamp has the band {survey.detection_band} to paint on.")
     for number in numbers:
@@ -85,4 +90,25 @@ def _from_tiles(campaign: Campaign, chance: np.random.Generator) -> tuple[list[S
 def _rejected_or_any(campaign: Campaign) -> list[Stamp]:
     candidates = campaign.candidates.filter(has_stamp=True, source__finder_score__isnull=False)
     unlikely = candidates.alias(last=~Q(status=Status.REJECTED)).order_by("last", "priority")[:MOST_HOSTS]
-    return [Stamp.load(candidate.stamp_path) for candidate in unlikely]
+    return [_mirrored(Stamp.load(candidate.stamp_path)) for candidate in unlikely]
+
+
+def _mirrored(stamp: Stamp) -> Stamp:
+    """So that a grader who meets the candidate itself does not know it again."""
+    planes = "flux", "noise", "mask", "psf"
+    bands = {
+        name: replace(band, **{plane: getattr(band, plane).T.copy() for plane in planes})
+        for name, band in stamp.bands.items()
+    }
+    return replace(stamp, bands=bands)
+
+
+def _smoother_half(hosts: list[Stamp], survey: Survey) -> list[Stamp]:
+    """Arcs on a spiral would teach graders to take arms for arcs."""
+
+    def lumpiness(host: Stamp) -> float:
+        flux = torch.tensor(host.bands[survey.detection_band].flux)[None, None]
+        residual = preprocess(flux, host.geometry.pixel_scale, VIEWS[survey.finder], 0)[0, -1]
+        return float(middle(residual, len(residual) // 2 | 1).square().mean())
+
+    return sorted(hosts, key=lumpiness)[: (len(hosts) + 1) // 2]

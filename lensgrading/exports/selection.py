@@ -38,6 +38,8 @@ class Selection:
         choice = (
             f"top {campaign.top_n}" if campaign.top_n else f"finder score >= {campaign.finder_threshold:g}"
         )
+        if campaign.sources.filter(from_cutout=True).exists():
+            choice = f"{choice}, and all cutouts" if campaign.tiles.exists() else "all cutouts"
         return {
             "campaign": campaign.name + (" (simulated images)" if campaign.simulated else ""),
             "date": f"{timezone.now():%Y-%m-%d}",

@@ -48,6 +48,8 @@ def attach_measurements(path: Path, campaign: Campaign) -> str:
     values: dict[str, Floats] = {}
     used = {table.find(names) for names in (IDS, RA_NAMES, DEC_NAMES)}
     for name, (aliases, _) in QUANTITIES.items():
+        if table.find(["i"]) is not None:  # then z is a band too
+            aliases = tuple(alias for alias in aliases if alias != "z")
         # Where z_spec is blank, z_phot serves.
         for column in (found for alias in aliases if (found := table.find([alias])) is not None):
             numbers, better = _values(table, column, name), values.get(name, np.nan)

@@ -19,6 +19,7 @@ LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "&": r"\char38{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"≤": r"$\leq$", "≥": r"$\geq$", "−": "$-$", "μ": r"$\mu$", "×": r"$\times$"}
     | dict.fromkeys(map(chr, range(32)), " ")
 )
 RULE = "-" * 80

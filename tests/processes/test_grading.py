@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.processes.conftest import shown_candidate, wait_for
 
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True}
 MAIN_PIXELS = (
     "document.querySelector('[data-main] canvas').getContext('2d').getImageData(0, 0, 101, 101).data"
 )
@@ -176,6 +176,8 @@ def test_a_guest_on_a_phone_and_every_page_without_serious_accessibility_faults(
         phone.get_by_role("button", name="Maybe").tap()
         phone.wait_for_timeout(400)  # or it would be a double tap
     expect(phone.locator("#feedback")).to_contain_text("that training image was")
+    card, picture = (phone.locator(part).bounding_box() for part in ("#feedback", "[data-main]"))
+    assert card["y"] + card["height"] < picture["y"] + picture["height"] / 8
     accessible(phone)
     for path in ("campaigns/1/grades/", "guide/", "accounts/", "accounts/keep/"):
         phone.goto(f"{site.url}/{path}")

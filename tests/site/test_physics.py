@@ -114,6 +114,11 @@ def test_a_bad_table_attaches_nothing(campaign, text, cause):
     assert {row["z_lens"] for row in exported("south")} == {""}
 
 
+def test_z_beside_other_bands_is_no_redshift(campaign):
+    import_text("import_measurements", "id,r,i,z,z_spec,sigma\na,18,17.5,17.2,0.3,250\n")
+    assert exported("south")[0]["z_lens"] == "0.3"
+
+
 def test_units_and_second_choices_are_heeded_and_unused_columns_named(campaign):
     report = import_text(
         "import_measurements", "id,z_spec,z_phot,Mstar [1e10 Msun],age\na,0.31,0.4,10,9\nb,,0.5,,9\n"

@@ -217,6 +217,30 @@ def test_a_guest_who_has_an_account_brings_their_votes_to_it(public):
     assert (Vote.objects.get().grader.user, User.objects.count()) == (erin.user, 1)
 
 
+def test_a_guests_votes_join_those_of_their_account_and_count_once(public):
+    erin = signed_in("erin", public, Role.VOLUNTEER, password=PASSWORD["password1"])
+    guest = guest_in(public)
+    for client, name, grade in ((erin, "a", "no"), (guest, "a", "sure"), (guest, "b", "maybe")):
+        vote(client, public, name, grade)
+    guest.post("/accounts/keep/", {"sign_in": ""})
+    guest.post("/accounts/login/", {"login": "erin", "password": PASSWORD["password1"]})
+    (seat,) = public.members.all()
+    assert sorted(seat.votes.values_list("candidate__source__survey_id", "grade")) == [
+        ("a", "no"),
+        ("b", "maybe"),
+    ]
+    assert (seat.counts[0], seat.earlier_votes.get().grade) == ([0, 1, 1], "sure")
+    assert candidate(public, "a").n_volunteer_votes == 1
+
+
+def test_a_guest_who_backs_out_of_signing_in_is_the_same_guest(public):
+    guest = guest_in(public)
+    vote(guest, public, "a", "sure")
+    guest.post("/accounts/keep/", {"sign_in": ""})
+    guest.post(f"/campaigns/{public.pk}/welcome/")
+    assert api(guest, "get", public, "votes/").json()["count"] == 1
+
+
 def test_an_experts_imported_vote_does_not_vanish_into_a_volunteers_seat(public):
     signed_in("smith", public, Role.VOLUNTEER)
     with pytest.raises(CommandError, match="Smith is a volunteer"):
