@@ -47,11 +47,11 @@ def make_training_images(campaign: Campaign, arguments: dict[str, Any], progress
     for number in numbers:
         progress("Painting", numbers.index(number) / len(numbers))
         kind, dice = KINDS[number % len(KINDS)], Dice.seeded(campaign.pk * 10**6 + number)
-        host, lesson = spare[number % len(spare)], {"text": LESSONS[kind]}
+        host, lesson = spare[int(dice.index(len(spare)))], {"text": LESSONS[kind]}
         image = Candidate(campaign=campaign, truth=kind == "lens", has_stamp=True)
         # A candidate may be a real lens, so none is ever shown as a non-lens.
         if kind != "lens" and not (kind == "plain" and hosts):
-            sky = skies[number % len(skies)] if skies else blank_like(host, survey, dice)
+            sky = skies[int(dice.index(len(skies)))] if skies else blank_like(host, survey, dice)
             host = with_galaxy(sky, None if kind == "plain" else kind, survey, dice)
         image.lesson, image.stamp_bands = lesson, list(host.bands)
         if kind == "lens":

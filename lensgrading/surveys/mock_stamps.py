@@ -18,6 +18,7 @@ from simulation.systems import EINSTEIN_RADII
 
 ARC_SIGNAL, LOOK_ALIKE_SIGNAL = (25.0, 160.0), (250.0, 900.0)
 LOOK_ALIKE_MAGNITUDES = {"kids": (17.5, 19.5), "euclid": (18.5, 21.0)}
+SMALLEST_LOOK_ALIKE = {"kids": 2.0, "euclid": 0.7}  # arcsec; the seeing would hide its arms or ring
 LOOK_ALIKES = {"spiral": Features(1, 0, 0), "ring": Features(0, 1, 0), "merger": Features(0.3, 0, 1)}
 
 
@@ -45,6 +46,8 @@ def with_galaxy(sky: Stamp, kind: str | None, survey: Survey, dice: Dice) -> Sta
     if kind:
         bulge = galaxy.bulge_fraction.clamp(min=0.15)
         galaxy = replace(galaxy, features=LOOK_ALIKES[kind], least_axis_ratio=0.55, bulge_fraction=bulge)
+        smallest = SMALLEST_LOOK_ALIKE[survey.finder]
+        galaxy = replace(galaxy, effective_radius=galaxy.effective_radius.clamp(min=smallest))
     light = _observed(fade_edges(draw_galaxies(galaxy, _grid(sky), torch.ones(1, 1, 1), dice)), sky, survey)
     return _plus(sky, _at_signal(light, float(dice.log_uniform(*LOOK_ALIKE_SIGNAL)), sky, survey))
 
