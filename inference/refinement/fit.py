@@ -52,6 +52,8 @@ def refine(bands: Sequence[Window], guess: Posterior, starts: Tensor | None = No
     basis = neighbour_basis(neighbours, window)
     others = (found.amplitudes[0, len(problem.basis) - len(basis) :, None, None] * basis).sum(0)
     profile, profile_errors = foreground.one_profile(galaxy, found.model[0], others)
+    # Where one profile suits the galaxy badly, the fit and the network settle on different ones.
+    profile_errors = torch.hypot(profile_errors, (profile - foreground.profile) / 2)
     parameters = torch.cat([values[:5], profile[PROFILE_ORDER], values[main : main + 2]])
     errors = torch.cat([errors[:5], profile_errors[PROFILE_ORDER], errors[main : main + 2]])
     parameters[POSITIVE] = parameters[POSITIVE].exp()
