@@ -19,7 +19,7 @@ from simulation.survey import Survey
 
 # Median, smallest and largest, in arcseconds: those of lenses that graders accept.
 EINSTEIN_RADII = {"kids": (2.0, 0.8, 5.0), "euclid": (1.2, 0.35, 4.0)}
-ARC_VISIBILITY = (13.0, 400.0)
+ARC_VISIBILITY = (7.0, 400.0)
 # For each pointing.
 SMOOTH, STRUCTURED, ARCS, GROUPS, NOISES = 64, 40, 192, 16, 24
 GALAXIES = SMOOTH + STRUCTURED

@@ -17,7 +17,7 @@ LEAST_GAIN, LEAST_EXPLAINED = 60.0, 0.7
 LEAST_COUNTER_SIGNAL, LEAST_IMAGE_SHARE = 4.5, 0.45
 MOST_COMPANION_LIGHT = 0.25
 MOST_TENSION, MOST_DISAGREEMENT = 3.0, 0.15  # in sigmas, and as a share of the Einstein radius
-MOST_RELATIVE_ERROR, MOST_NETWORK_ERROR = 0.045, 0.12
+MOST_RELATIVE_ERROR, MOST_NETWORK_ERROR = 0.045, 0.07
 
 
 def verdict(guess: Posterior, fit: Fit | None, survey: Survey, seeing_ratio: float) -> str:

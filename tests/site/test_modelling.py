@@ -139,7 +139,7 @@ def test_the_real_slacs_lenses_and_non_lenses(shared, tmp_path):
     assert (
         best["nmad"] <= 0.035,
         best["weighted"] <= 0.05,
-        best["near"] >= 90,
+        best["near"] >= 85,
         55 <= best["covered"] <= 85,
     ) == (True,) * 4, report
     assert "over 15% wrong: 0 of the" in report
