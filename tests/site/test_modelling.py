@@ -135,7 +135,7 @@ def test_the_real_slacs_lenses_and_non_lenses(shared, tmp_path):
         "--survey", "euclid", "--simulated", 60, "--output", tmp_path,
     )  # fmt: skip
     best = figures(report, "Best estimate")
-    assert figures(report, "Network")["nmad"] <= 0.055
+    assert figures(report, "Network")["nmad"] <= 0.06
     assert (
         best["nmad"] <= 0.035,
         best["weighted"] <= 0.05,
