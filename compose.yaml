@@ -37,6 +37,8 @@ services:
       database: {condition: service_healthy}
   database:
     image: postgres:17
+    command: postgres -c random_page_cost=1.1 -c shared_buffers=1GB
+    shm_size: 1gb
     restart: unless-stopped
     environment:
       POSTGRES_USER: lensgrading

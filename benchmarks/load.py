@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks.large_campaign import cookie_of, large_campaign
 
-SECONDS, AHEAD = 20, 8
+SECONDS, AHEAD, LOW = 20, 12, 4
 CSRF = "c" * 32
 
 
@@ -68,7 +68,7 @@ class Grader:
             }
             self.ask("vote", f"{self.api}votes/", ballot, due)
             self.voted.append(str(ballot["candidate"]))
-            if len(self.ready) <= AHEAD // 2:
+            if len(self.ready) <= LOW:
                 self.refill()
             due += chance.uniform(0.4, 1.6) * pause
 
@@ -102,7 +102,7 @@ def main() -> None:
                 if seat.user
             ]
             for number, grader in enumerate(graders):
-                grader.refill(AHEAD - number % (AHEAD // 2))  # or all would ask for more at one moment
+                grader.refill(AHEAD - number % (AHEAD - LOW))  # or all would ask for more at one moment
             before = Vote.objects.latest("pk").pk
             for rate in options.rates:
                 _run(graders, rate, options.tile)

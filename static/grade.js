@@ -5,7 +5,7 @@ import { Outbox } from "./outbox.js";
 import { Supply } from "./supply.js";
 import { Viewer } from "./viewer.js";
 
-const AHEAD = 8;
+const AHEAD = 12;
 const RENEWAL_INTERVAL = 45_000;
 const IDLE = 180_000; // after which the leases are left to lapse
 const RETRY = 3_000;
@@ -60,7 +60,7 @@ async function advance() {
     requestAnimationFrame(() => requestAnimationFrame(() => mine === turn && offer(ready[0])));
   }
   tell();
-  if (supply.entries.length <= ahead() / 2 && supply.waiting > supply.entries.length) supply.refill(ahead());
+  if (supply.entries.length <= (inMosaic ? MOSAIC_SIZE : AHEAD / 3) && supply.waiting > supply.entries.length) supply.refill(ahead());
 }
 
 function ahead() {

@@ -30,10 +30,11 @@ def finders_choice(campaign: Campaign) -> QuerySet[Source]:
 def cost_of(campaign: Campaign) -> Cost:
     """What the campaign's threshold or top N, saved or not, asks of the graders."""
     chosen = finders_choice(campaign)
-    kept_anyway = campaign.candidates.filter(Q(n_votes__gt=0) | ~Q(override="") | Q(source__from_cutout=True))
+    cutouts = Source.objects.filter(from_cutout=True).values("pk")
+    kept_anyway = campaign.candidates.filter(Q(n_votes__gt=0) | ~Q(override="") | Q(source__in=cutouts))
     from_finder = chosen.count()
     candidates = from_finder + kept_anyway.exclude(source__in=chosen.values("pk")).count()
-    cast = kept_anyway.aggregate(cast=PANEL_VOTES)["cast"]
+    cast = campaign.candidates.aggregate(cast=PANEL_VOTES)["cast"]
     lowest = campaign.finder_threshold
     if campaign.top_n is not None:
         lowest = (chosen[from_finder - 1].finder_score or 0) if from_finder else 1

@@ -2,15 +2,21 @@
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from lensgrading.accounts.models import User
 from lensgrading.campaigns.invitations import seat_of
 from lensgrading.campaigns.models import Campaign, Candidate, Member, Role
+from lensgrading.prepared import Prepared, Slot
 
 # A campaign that is private again is so for its volunteers too.
 WITH_ACCESS = Q(role__in=[Role.ADMIN, Role.GRADER]) | Q(role=Role.VOLUNTEER, campaign__public=True)
+SEAT = Prepared(
+    lambda: Member.objects.select_related("campaign").filter(
+        WITH_ACCESS, campaign=Slot("campaign"), user=Slot("user")
+    )
+)
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -39,7 +45,9 @@ def is_admin(user: User, campaign: Campaign) -> bool:
 
 def campaign_to_grade(request: HttpRequest, pk: int) -> Campaign:
     """To outsiders a campaign does not exist."""
-    return get_object_or_404(campaigns_of(signed_in(request)), pk=pk)
+    if signed_in(request).is_superuser:
+        return get_object_or_404(Campaign, pk=pk)
+    return seat_in(request, pk).campaign
 
 
 def campaign_to_run(request: HttpRequest, pk: int) -> Campaign:
@@ -54,7 +62,10 @@ def seat_in(request: HttpRequest, pk: int) -> Member:
     user = signed_in(request)
     if user.is_superuser:
         return seat_of(user, campaign_to_grade(request, pk))
-    return get_object_or_404(Member.objects.select_related("campaign"), WITH_ACCESS, campaign=pk, user=user)
+    try:
+        return SEAT.get(campaign=pk, user=user.pk)
+    except Member.DoesNotExist:
+        raise Http404 from None
 
 
 def admins_seat(request: HttpRequest, pk: int) -> Member:

@@ -38,7 +38,7 @@ class Selection:
         choice = (
             f"top {campaign.top_n}" if campaign.top_n else f"finder score >= {campaign.finder_threshold:g}"
         )
-        if campaign.sources.filter(from_cutout=True).exists():
+        if campaign.candidates.filter(source__from_cutout=True).exists():
             choice = f"{choice}, and all cutouts" if campaign.tiles.exists() else "all cutouts"
         return {
             "campaign": campaign.name + (" (simulated images)" if campaign.simulated else ""),

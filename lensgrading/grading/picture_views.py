@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db.models import UUIDField
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import cache_control
@@ -11,9 +12,15 @@ from django.views.decorators.http import require_safe
 from lensgrading.campaigns.models import Candidate
 from lensgrading.campaigns.permissions import campaign_to_grade, seat_in
 from lensgrading.grading.stored_views import stored_view, view_bytes
+from lensgrading.prepared import Prepared, Slot
 from lensgrading.surveys import pictures
 
 private = cache_control(private=True, max_age=600)
+STAMPED = Prepared(
+    lambda: Candidate.subjects.only("token").filter(
+        campaign=Slot("campaign"), token=Slot("token", UUIDField), has_stamp=True
+    )
+)
 
 
 @require_safe
@@ -39,15 +46,15 @@ def picture(request: HttpRequest, pk: int, token: str, view: str) -> HttpRespons
 @private
 def answer(request: HttpRequest, pk: int, token: str) -> HttpResponse:
     """A mock lens's arcs, for those who have graded it."""
-    with _stamped(pk, token, votes__grader=seat_in(request, pk)) as candidate:
+    seat = seat_in(request, pk)
+    with _stamped(pk, token) as candidate:
+        get_object_or_404(seat.votes, candidate=candidate)
         return HttpResponse(candidate.answer_path.read_bytes(), content_type="image/png")
 
 
 @contextmanager
-def _stamped(pk: int, token: str, **conditions: object) -> Iterator[Candidate]:
+def _stamped(pk: int, token: str) -> Iterator[Candidate]:
     try:
-        yield get_object_or_404(
-            Candidate.subjects.only("token"), campaign=pk, token=token, has_stamp=True, **conditions
-        )
-    except FileNotFoundError:
+        yield STAMPED.get(campaign=pk, token=token)
+    except (Candidate.DoesNotExist, FileNotFoundError):
         raise Http404 from None

@@ -39,7 +39,7 @@ def waiting_for(grader: Member) -> QuerySet[Candidate]:
 
 def count_waiting(grader: Member) -> int:
     """Skipped ones too, or a skip would tell whether the image was a real one."""
-    return _to_grade(grader).order_by()[:MOST_COUNTED].count()
+    return _to_grade(grader)[:MOST_COUNTED].count()
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django import forms
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Cos, Power, Radians, Sin
 
-from lensgrading.campaigns.models import Campaign, Candidate
+from lensgrading.campaigns.models import Campaign, Candidate, Source
 from lensgrading.crowd.posterior import CrowdStatus
 from lensgrading.errors import InputError
 from lensgrading.grading.rule import Status
@@ -24,6 +24,7 @@ SEXAGESIMAL = re.compile(
 )
 DEGREES = re.compile(rf"{NUMBER}[\s,;]+([-+]?\d+(?:\.\d*)?)")
 SEARCH_RADIUS = 5.0  # arcsec
+FEW = 1_000
 SORTS = {
     "score": "score",
     "finder_score": "priority",
@@ -63,23 +64,28 @@ class CandidateFilter(filters.FilterSet):  # type: ignore[misc]
         method="sorted_by", choices=[(sign + name,) * 2 for name in SORTS for sign in ("-", "")], label="Sort"
     )
 
+    def __init__(self, parameters: Any, campaign: Campaign) -> None:
+        super().__init__(parameters, ranked_candidates(campaign))
+        self.campaign = campaign
+
     def unused(self, candidates: QuerySet[Candidate], name: str, value: Any) -> QuerySet[Candidate]:
         """Read by another filter."""
         return candidates
 
     def by_name(self, candidates: QuerySet[Candidate], name: str, text: str) -> QuerySet[Candidate]:
-        found = Q(source__survey_id__icontains=text)
+        found = _found_once(candidates, Q(source__survey_id__icontains=text))
         if place := position_in(text.replace("−", "-")):
-            found |= Q(
-                pk__in=within(candidates, *place[:2], self.form.cleaned_data["radius"] or place[2]).values(
-                    "pk"
-                )
-            )
+            found |= self._near(*place)
         return candidates.filter(found)
 
     def by_cone(self, candidates: QuerySet[Candidate], name: str, dec: float) -> QuerySet[Candidate]:
-        given = self.form.cleaned_data
-        return within(candidates, given["ra"], dec, given["radius"] or SEARCH_RADIUS)
+        return candidates.filter(self._near(self.form.cleaned_data["ra"], dec, SEARCH_RADIUS))
+
+    def _near(self, ra: float, dec: float, usual_radius: float) -> Q:
+        sources = within(
+            self.campaign.sources.all(), ra, dec, self.form.cleaned_data["radius"] or usual_radius
+        )
+        return _found_once(Candidate.objects.all(), Q(source__in=sources.values("pk")))
 
     def by_model(self, candidates: QuerySet[Candidate], name: str, kind: str) -> QuerySet[Candidate]:
         ok, made = Q(lens_model__model_status="ok"), Q(lens_model__model_status__gt="")
@@ -117,7 +123,7 @@ def filter_for(campaign: Campaign, parameters: Any) -> CandidateFilter:
     parameters = parameters.copy()
     if parameters.get("rows") == "accepted":
         parameters["status"] = Status.ACCEPTED
-    return CandidateFilter(parameters, ranked_candidates(campaign))
+    return CandidateFilter(parameters, campaign)
 
 
 def position_in(text: str) -> tuple[float, float, float] | None:
@@ -134,13 +140,19 @@ def position_in(text: str) -> tuple[float, float, float] | None:
     return None
 
 
-def within(candidates: QuerySet[Candidate], ra: float, dec: float, radius: float) -> QuerySet[Candidate]:
+def within(sources: QuerySet[Source], ra: float, dec: float, radius: float) -> QuerySet[Source]:
     """By the haversine, within a strip of declination that an index finds."""
-    degrees, there_ra, there_dec = radius / 3600, F("source__ra"), F("source__dec")
-    haversine = Power(Sin(Radians(there_dec - dec) / 2), 2) + (
-        math.cos(math.radians(dec)) * Cos(Radians(there_dec)) * Power(Sin(Radians(there_ra - ra) / 2), 2)
+    degrees = radius / 3600
+    haversine = Power(Sin(Radians(F("dec") - dec) / 2), 2) + (
+        math.cos(math.radians(dec)) * Cos(Radians("dec")) * Power(Sin(Radians(F("ra") - ra) / 2), 2)
     )
-    strip = candidates.filter(source__dec__range=(dec - degrees, dec + degrees))
+    strip = sources.filter(dec__range=(dec - degrees, dec + degrees))
     return strip.alias(haversine=haversine).filter(
         haversine__lte=math.sin(math.radians(min(degrees, 180)) / 2) ** 2
     )
+
+
+def _found_once(candidates: QuerySet[Candidate], condition: Q) -> Q:
+    """A search is slow, so a short list of its matches serves both the count and the page."""
+    pks = list(candidates.filter(condition).order_by().values_list("pk", flat=True)[:FEW])
+    return Q(pk__in=pks) if len(pks) < FEW else condition
