@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Expression, Field, IntegerField, QuerySet
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 
 class Slot(Expression):
@@ -16,7 +16,7 @@ class Slot(Expression):
         super().__init__(field())
         self.name = name
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
         return "%s", [self]
 
 
@@ -46,7 +46,8 @@ class Prepared:
         for row in self.rows(**values):
             names = [compiler.select[place][0].target.attname for place in places]
             instance = model.from_db(DEFAULT_DB_ALIAS, names, [row[place] for place in places])
-            for related in get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS):
+            layout = compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS
+            for related in get_related_populators(*layout):  # type: ignore[call-arg]
                 related.populate(row, instance)
             return instance
         raise model.DoesNotExist

@@ -123,3 +123,10 @@ def test_a_rule_that_cannot_work_is_refused(campaign, alice, changes):
     assert "errorlist" in set_rule(alice, campaign, **changes).text
     campaign.refresh_from_db()
     assert campaign.rule == Rule()
+
+
+@pytest.mark.parametrize("number", [999, 2**63, 10**30])
+def test_a_campaign_number_of_any_size_is_only_not_found(campaign, bob, number):
+    token = candidate(campaign, "a").token
+    for path in (f"/api/v1/campaigns/{number}/queue/", f"/campaigns/{number}/stamps/{token}/pixels"):
+        assert bob.get(path).status_code == 404
