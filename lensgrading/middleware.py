@@ -3,7 +3,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from lensgrading.accounts.models import User
@@ -35,6 +35,16 @@ class BodyLimit(MiddlewareMixin):
             message = f"The request is past the limit of {limit / 2**20:,.0f} MB.{advice}"
             return HttpResponse(message, status=413, content_type="text/plain")
         return None
+
+
+class IdLimit(MiddlewareMixin):
+    """No row has an id past 64 bits, and SQLite raises when it is asked for one."""
+
+    def process_view(
+        self, request: HttpRequest, view: object, args: object, kwargs: dict[str, object]
+    ) -> None:
+        if any(isinstance(value, int) and value.bit_length() > 63 for value in kwargs.values()):
+            raise Http404
 
 
 class DatabaseOutage(MiddlewareMixin):

@@ -32,9 +32,6 @@ class Prepared:
             else each
             for each in slots
         ]
-        # SQLite would raise on an id past 64 bits, which no row has.
-        if any(isinstance(each, int) and each.bit_length() > 63 for each in parameters):
-            return []
         with connection.cursor() as cursor:
             cursor.execute(sql, parameters)
             return list(compiler.results_iter([cursor.fetchall()]))

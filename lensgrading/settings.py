@@ -72,6 +72,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "lensgrading.middleware.ContentSecurityPolicy",
     "lensgrading.middleware.BodyLimit",
+    "lensgrading.middleware.IdLimit",
     "lensgrading.middleware.DatabaseOutage",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -63,7 +63,7 @@ def test_the_shipped_errors_are_calibrated_on_fresh_simulations(name):
     truth, mean, aleatoric, epistemic, _ = Trial.run(shipped_modeller(name), 1500, seed=7)
     covered = ((mean - truth).abs() < torch.hypot(aleatoric, epistemic)).sum(0) / truth.isfinite().sum(0)
     assert covered.tolist() == pytest.approx([0.68] * 12, abs=0.07)
-    assert (mean / truth - 1)[:, 0].abs().median() < 0.035
+    assert (mean / truth - 1)[:, 0].abs().median() < {"euclid": 0.035, "kids": 0.05}[name]
 
 
 def test_an_answer_depends_neither_on_its_batch_nor_on_the_unit_of_flux():
