@@ -101,7 +101,9 @@ def _training_images(grader: Member, held: list[Candidate], count: int) -> list[
     if grader.is_expert:  # who may yet have to grade the original, blind
         images = images.exclude(copy_of__panel_is_full=False)
     stride = random.Random(grader.invitation).randrange(SHUFFLE // 4, SHUFFLE)
-    return list(images.order_by(Mod(F("pk") * stride, SHUFFLE))[:count])
+    # Squared, or some strides would give a grader every second image, and so only lenses.
+    place = Mod(F("pk") * stride, SHUFFLE)
+    return list(images.order_by(Mod(place * place, SHUFFLE), "pk")[:count])
 
 
 def _with_a_free_place(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:

@@ -10,6 +10,7 @@ from lensgrading.campaigns.models import Campaign, Candidate, Member, Role
 from lensgrading.crowd.posterior import CrowdRule, logit
 from lensgrading.crowd.skill import learnt_skill
 from lensgrading.grading.models import Lease, Vote
+from lensgrading.grading.queue import _training_images
 from lensgrading.grading.standings import recount_all
 from tests.site.conftest import (
     api,
@@ -142,10 +143,10 @@ def trained(kids_tile, root, monkeypatch):
 
 
 def test_training_images_cannot_be_told_apart_before_the_vote(trained):
-    guest, prefix = guest_in(trained), f"/campaigns/{trained.pk}"
+    guests, prefix = (guest_in(trained) for _ in range(10)), f"/campaigns/{trained.pk}"
+    # Each guest's mix is random, and may lack a kind.
+    guest = next(one for one in guests if len({each.truth for each in offered(one, trained, 24)}) == 3)
     queue = api(guest, "get", trained, "queue/", {"count": 24}).json()
-    subjects = offered(guest, trained, 24)
-    assert {each.truth for each in subjects} == {None, True, False}
 
     def seen(entry):
         token = entry["candidate"]
@@ -163,6 +164,14 @@ def test_training_images_cannot_be_told_apart_before_the_vote(trained):
     assert len({seen(entry) for entry in queue["next"]}) == 1
     api(guest, "delete", trained, "queue/")
     assert api(guest, "get", trained, "queue/", {"count": 24}).json() == queue
+
+
+def test_every_grader_is_trained_on_both_kinds(public):
+    Candidate.subjects.bulk_create(Candidate(campaign=public, truth=number % 2 == 0) for number in range(200))
+    seat = guest_in(public).member
+    for secret in range(150):
+        seat.invitation = str(secret)
+        assert 0 < sum(image.truth for image in _training_images(seat, [], 30)) < 30
 
 
 def test_training_gives_feedback_teaches_skill_and_stays_out_of_results(trained, root):
