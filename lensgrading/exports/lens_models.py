@@ -128,5 +128,5 @@ def _fitted(selection: Selection) -> Iterator[Fitted]:
     )
     for stem, row, stamp in named_stamps(modelled):
         model = LensModel.objects.get(candidate__token=row["token"])
-        if model.components:
-            yield Fitted(stem, row, model.components, Stamp.load(stamp), Advice(**model.advice))
+        if components := model.components:
+            yield Fitted(stem, row, components, Stamp.load(stamp), Advice(**model.advice))

@@ -124,11 +124,8 @@ def _queue(grader: Member, count: int) -> dict[str, Any]:
         }
         for each in offered
     ]
-    waiting, skipped = (
-        max(queueing.count_waiting(grader), len(offered)),
-        grader.skips.filter(offered_again=False),
-    )
-    return {"waiting": waiting, "skipped": skipped.count(), "next": entries}
+    waiting = max(queueing.count_waiting(grader), len(offered))
+    return {"waiting": waiting, "skipped": queueing.standing_skips(grader).count(), "next": entries}
 
 
 def _feedback(image: Candidate) -> dict[str, Any]:

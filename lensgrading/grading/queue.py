@@ -12,7 +12,7 @@ from django.utils import timezone
 from lensgrading.campaigns.models import IN_QUEUE, Candidate, Member
 from lensgrading.crowd.posterior import CrowdStatus
 from lensgrading.crowd.skill import training_share
-from lensgrading.grading.models import Lease, Skip, Vote
+from lensgrading.grading.models import Lease, Skip
 
 LEASE = timedelta(minutes=2)  # the page renews it while its grader is there
 MOST_COUNTED = 1_000  # counting them all would slow every request
@@ -28,13 +28,13 @@ def _to_grade(grader: Member) -> QuerySet[Candidate]:
     else:
         theirs = Q(has_reached_panel=True) | Q(crowd_status=CrowdStatus.OPEN)
     candidates = Candidate.objects.filter(
-        IN_QUEUE, theirs, _without(Vote, grader), campaign=grader.campaign_id
+        IN_QUEUE, theirs, _not_among(grader.votes.all()), campaign=grader.campaign_id
     )
     return candidates.order_by("-priority", "pk")
 
 
 def waiting_for(grader: Member) -> QuerySet[Candidate]:
-    return _to_grade(grader).filter(_without(Skip, grader))
+    return _to_grade(grader).filter(_not_among(standing_skips(grader)))
 
 
 def count_waiting(grader: Member) -> int:
@@ -72,9 +72,12 @@ def offer_skipped_again(grader: Member) -> None:
     grader.skips.update(offered_again=True)
 
 
-def _without(kind: type[Vote | Skip], grader: Member) -> Any:
-    own = kind.objects.filter(candidate=OuterRef("pk"), grader=grader.pk)
-    return ~Exists(own.filter(offered_again=False) if kind is Skip else own)  # type: ignore[misc]
+def standing_skips(grader: Member) -> QuerySet[Skip]:
+    return grader.skips.filter(offered_again=False)
+
+
+def _not_among(records: QuerySet[Any]) -> Any:
+    return ~Exists(records.filter(candidate=OuterRef("pk")))
 
 
 def _mixed(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:
@@ -96,7 +99,9 @@ def _mixed(grader: Member, held: list[Candidate], count: int) -> list[Candidate]
 
 
 def _training_images(grader: Member, held: list[Candidate], count: int) -> list[Candidate]:
-    images = grader.campaign.training_images.filter(_without(Vote, grader), _without(Skip, grader))
+    images = grader.campaign.training_images.filter(
+        _not_among(grader.votes.all()), _not_among(standing_skips(grader))
+    )
     images = images.exclude(pk__in=[each.pk for each in held])
     if grader.is_expert:  # who may yet have to grade the original, blind
         images = images.exclude(copy_of__panel_is_full=False)

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
-from lensgrading.bulk import update_rows
+from lensgrading.bulk import batches, update_rows
 from lensgrading.campaigns.models import Campaign, Candidate, Member
 from lensgrading.campaigns.models.campaign import CROWD_RULE, RULE
 from lensgrading.campaigns.models.members import no_counts
@@ -76,12 +76,10 @@ def refresh_odds(campaign: Campaign, arguments: dict[str, Any], progress: Progre
         campaign.candidates.filter(n_volunteer_votes__gt=0).order_by("pk").values_list("pk", flat=True)
     )
     moves: Moves = Counter()
-    for start in range(0, len(pks), REFRESHED_TOGETHER):
-        progress("Updating", start / len(pks))
+    for done, some in enumerate(batches(pks, REFRESHED_TOGETHER)):
+        progress("Updating", done * REFRESHED_TOGETHER / len(pks))
         with transaction.atomic():
-            moves += _recount(
-                campaign, campaign.candidates.filter(pk__in=pks[start : start + REFRESHED_TOGETHER])
-            )
+            moves += _recount(campaign, campaign.candidates.filter(pk__in=some))
     return f"{moves.total():,} candidates changed their standing."
 
 

@@ -44,10 +44,13 @@ def with_galaxy(sky: Stamp, kind: str | None, survey: Survey, dice: Dice) -> Sta
     magnitude = dice.uniform(*LOOK_ALIKE_MAGNITUDES[survey.finder])
     galaxy = sample_galaxies(survey, magnitude, dice.chance(kind is None), dice)
     if kind:
-        bulge = galaxy.bulge_fraction.clamp(min=0.15)
-        galaxy = replace(galaxy, features=LOOK_ALIKES[kind], least_axis_ratio=0.55, bulge_fraction=bulge)
-        smallest = SMALLEST_LOOK_ALIKE[survey.finder]
-        galaxy = replace(galaxy, effective_radius=galaxy.effective_radius.clamp(min=smallest))
+        galaxy = replace(
+            galaxy,
+            features=LOOK_ALIKES[kind],
+            least_axis_ratio=0.55,
+            bulge_fraction=galaxy.bulge_fraction.clamp(min=0.15),
+            effective_radius=galaxy.effective_radius.clamp(min=SMALLEST_LOOK_ALIKE[survey.finder]),
+        )
     light = _observed(fade_edges(draw_galaxies(galaxy, _grid(sky), torch.ones(1, 1, 1), dice)), sky, survey)
     return _plus(sky, _at_signal(light, float(dice.log_uniform(*LOOK_ALIKE_SIGNAL)), sky, survey))
 
